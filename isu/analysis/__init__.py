@@ -1,0 +1,1 @@
+"""What can be known of a theory and a domain before anything runs."""

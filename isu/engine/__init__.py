@@ -1,0 +1,1 @@
+"""Compiles rules to Python, runs turns and explains them."""

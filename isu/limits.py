@@ -1,0 +1,14 @@
+"""Every stated limit. Input past one is refused with an error that quotes it."""
+
+FILE_BYTES = 4_000_000
+TABLE_BYTES = 64_000_000
+UTTERANCE_CHARACTERS = 2_000
+MOVES_PER_TURN = 100
+NESTING = 50  # brackets and prefix forms in a file, and the depth of a term
+TERM_SIZE = 100_000
+NUMBER = 10**30
+MEMBERS = 20_000  # of one container
+STEPS = 10_000  # rounds of loops and calls of algorithms in one turn
+CALLS = 200_000  # calls of recursive DEFs in one turn
+RECURSION = 200
+FAULTS = 100  # reported for one load

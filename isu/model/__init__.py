@@ -1,0 +1,1 @@
+"""Terms, types, containers and the information state."""

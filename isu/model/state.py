@@ -1,0 +1,163 @@
+"""The information state: an immutable vector of slots, and the layout that gives them names."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from attrs import field, frozen
+from pyrsistent import pvector
+from pyrsistent.typing import PVector
+
+from isu.errors import Error, clipped, listing, suggest
+from isu.model.containers import EMPTY
+from isu.model.display import Displayed
+from isu.model.signature import Signature
+from isu.model.terms import Kind, Term, constant, entries, keyed, listed
+from isu.model.types import Container, Map, Record, Type, a
+
+FORMAT = 1
+
+# Two slots come before the theory's own: the random counter, and what a paused turn does when it goes on.
+RANDOM, PAUSE, FIRST_FIELD = 0, 1, 2
+BEFORE_SELECT, AT_END = "before select", "at end"
+
+
+@frozen(cache_hash=True)
+class Layout:
+    """The fields of a state. Records are flattened: each container, map or single value has one slot."""
+
+    root: Record
+    slots: Mapping[str, tuple[int, Type]] = field(init=False, eq=False, repr=False)
+
+    @slots.default
+    def _number(self) -> dict[str, tuple[int, Type]]:
+        return {path: (i, held) for i, (path, held) in enumerate(leaves(self.root), FIRST_FIELD)}
+
+    def blank(self, seed: int) -> list[Any]:
+        return [seed, None, *(EMPTY if isinstance(t, Container) else None for _, t in self.slots.values())]
+
+
+def leaves(type_: Type, path: str = "") -> Iterator[tuple[str, Type]]:
+    if isinstance(type_, Record):
+        for name, held in type_.fields:
+            yield from leaves(held, f"{path}.{name}" if path else name)
+    else:
+        yield path, type_
+
+
+@frozen(repr=False)
+class State(Displayed):
+    """An information state. `state["SHARED.QUD"]` reads a path.
+
+    A container reads as a vector in the order of `in`, a record or map as a mapping, an unset value as None.
+    """
+
+    layout: Layout
+    slots: PVector[Any]
+
+    def __getitem__(self, path: str) -> Any:
+        if path in self.layout.slots and not isinstance(self.layout.slots[path][1], Map):
+            return self.slots[self.layout.slots[path][0]]
+        value, type_, so_far = self._view(self.layout.root, ""), self.layout.root, "the state"
+        held: Type = type_
+        for index, name in re.findall(r"\[(.*?)\](?=[.\[]|$)|([^.\[]+)", path):
+            if isinstance(held, Map) and index:
+                found = [entry for key, entry in value.items() if str(key) == index.strip()]
+                value, held = found[0] if found else _unpacked(None, held.value), held.value
+            elif isinstance(held, Record) and name in value:
+                value, held = value[name], dict(held.fields)[name]
+            else:
+                names = list(value) if isinstance(held, Record) else []
+                fix = suggest(name, names) or (f"it has {listing(names)}" if names else None)
+                raise Error(f"{so_far} has no field {name or index}", fix=fix)
+            so_far = name or index
+        return value
+
+    def _view(self, type_: Type, path: str) -> Any:
+        if isinstance(type_, Record):
+            return MappingProxyType({n: self._view(t, f"{path}.{n}".lstrip(".")) for n, t in type_.fields})
+        value = self.slots[self.layout.slots[path][0]]
+        return _unpacked(value, type_) if isinstance(type_, Map) else value
+
+    def fields(self) -> dict[str, Any]:
+        """Every container and single value by its path, those inside maps too."""
+        return dict(_flattened(self[""], ""))
+
+    def to_json(self) -> dict[str, Any]:
+        """The state as plain data, with terms in their notation. `Agent.state_from_json` reads it."""
+        return {"format": FORMAT, "random": self.slots[RANDOM], "pause": self.slots[PAUSE], **_plain(self[""])}
+
+    def __repr__(self) -> str:
+        return f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
+
+
+def _unpacked(term: Term | None, type_: Type) -> Any:
+    if isinstance(type_, Record):
+        held = entries(term)
+        return MappingProxyType({n: _unpacked(held.get(constant(n)), t) for n, t in type_.fields})
+    if isinstance(type_, Map):
+        return MappingProxyType({key: _unpacked(value, type_.value) for key, value in entries(term).items()})
+    return pvector(term.args if term else ()) if isinstance(type_, Container) else term
+
+
+def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        for key, held in value.items():
+            yield from _flattened(held, f"{path}[{key}]" if isinstance(key, Term) else f"{path}.{key}")
+    else:
+        yield path.lstrip("."), value
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _plain(held) for key, held in value.items()}
+    return value and str(value) if isinstance(value, Term | None) else [str(member) for member in value]
+
+
+def from_json(data: object, layout: Layout, signature: Signature, parse: Callable[[str], Term]) -> State:
+    """Read what `State.to_json` wrote, refusing whatever this theory and domain could not have made."""
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise Error(f"this is not a saved state of format {FORMAT}")
+    random, pause = data.get("random"), data.get("pause")
+    if type(random) is not int or pause not in (None, BEFORE_SELECT, AT_END):
+        raise Error('the saved state has no valid "random" and "pause"')
+
+    def misfit(path: str, value: object, type_: Type) -> Error:
+        cause = f"the saved state has {clipped(repr(value))} at {path or 'the top'}, where {a(type_)} belongs"
+        return Error(cause, fix="open it with the theory and domain that saved it")
+
+    def read(value: Any, type_: Type, path: str) -> Term | None:
+        if isinstance(type_, Record) and isinstance(value, dict) and value.keys() == dict(type_.fields).keys():
+            parts = {name: read(value[name], held, f"{path}.{name}".lstrip(".")) for name, held in type_.fields}
+            return None if path not in layout.slots and "[" not in path else record(parts)
+        term: Term | None = None
+        if isinstance(type_, Map) and isinstance(value, dict) and all(isinstance(key, str) for key in value):
+            term = keyed(Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()])
+        elif isinstance(type_, Container) and isinstance(value, list) and {*map(type, value)} <= {str}:
+            term = listed([parse(member) for member in value])
+        elif not isinstance(type_, Record | Map | Container):
+            if value is None:
+                return None
+            term = parse(value) if isinstance(value, str) else None
+        if not (term := term and signature.fit(type_, term)):
+            raise misfit(path, value, type_)
+        if path in layout.slots:
+            slots[layout.slots[path][0]] = in_slot(term, type_)
+        return term
+
+    slots = layout.blank(random)
+    slots[PAUSE] = pause
+    read({key: value for key, value in data.items() if key not in ("format", "random", "pause")}, layout.root, "")
+    return State(layout, pvector(slots))
+
+
+def record(fields: Mapping[str, Term | None]) -> Term:
+    return keyed(Kind.RECORD, [(constant(name), value) for name, value in fields.items()])
+
+
+def in_slot(term: Term | None, type_: Type) -> Any:
+    """A well-typed term as a slot of this type holds it."""
+    if isinstance(type_, Container):
+        return pvector(term.args) if term else EMPTY
+    return None if isinstance(type_, Map) and term and not term.args else term

@@ -1,0 +1,1 @@
+"""Draws states, traces and explanations."""

@@ -1,0 +1,58 @@
+"""Cuts text into tokens. Which words are keywords is left to the parser, which knows what may come next."""
+
+import re
+from collections.abc import Iterator
+from unicodedata import normalize
+
+from attrs import define
+
+from isu.errors import Span
+from isu.model.terms import LETTER, is_variable
+
+_TOKEN = re.compile(
+    rf"""(?:\s+|\#[^\n]*|[\u200b\ufeff])*+
+    (?: (?P<LABEL>   (?:[uU]-)?[A-Za-z]++ ) (?=\s*[:：])
+      | (?P<NUMBER>  [0-9]++ (?:\.[0-9]++)?+ (?:[eE][-+]?[0-9]++)?+ ) (?!\w)
+      | (?P<NAME>    (?!-) (?:{LETTER}++|-(?=\w))++ )
+      | (?P<STRING>  "(?:[^"\\\n]|\\.)*+" | [“„][^“”"\n]*+[“”"] )
+      | (?P<QUOTED>  '(?:[^'\\\n]|\\.)*+' | ‘[^’\n]*+’ )
+      | (?P<SIGN>    [!<>]= | \.\.\. | . )
+    )?""",
+    re.VERBOSE,
+)
+# What a PDF or a word processor makes of the signs.
+_TYPESET = {"−": "-", "‐": "-", "‑": "-", "∼": "~", "˜": "~", "¬": "~", "≠": "!=", "≤": "<=", "≥": ">="}
+_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|[n\\'\"])")
+
+
+@define(eq=False, repr=False)
+class Token:
+    """`kind` is LABEL (a word before a colon), NAME, VARIABLE, QUOTED, NUMBER, STRING or SIGN."""
+
+    kind: str
+    text: str
+    span: Span
+    type: str = ""  # the grammar's terminal, once the parser has decided on it
+
+
+def tokens(span: Span) -> Iterator[Token]:
+    source, position, end = span
+    match = _TOKEN.match
+    while (found := match(source.text, position, end)) and (kind := found.lastgroup):
+        text, start, position = found[kind], found.start(kind), found.end()
+        if kind == "NAME":
+            if is_variable(text):
+                # Only constants hold hyphens, so that N-1 subtracts.
+                kind, text = "VARIABLE", text.partition("-")[0]
+                position = start + len(text)
+        elif kind == "SIGN":
+            if not text.isascii():
+                text = _TYPESET.get(text) or normalize("NFKC", text)
+        elif kind in ("STRING", "QUOTED"):
+            text = _ESCAPE.sub(_unescape, text[1:-1])
+        yield Token(kind, text, Span(source, start, position))
+
+
+def _unescape(escape: re.Match[str]) -> str:
+    code = escape[1]
+    return chr(int(code[1:], 16)) if len(code) > 1 else "\n" if code == "n" else code

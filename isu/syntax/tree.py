@@ -1,0 +1,278 @@
+"""Syntax trees. Every node knows its place in its file, and is equal only to itself."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+from attrs import frozen
+
+from isu.errors import Span
+from isu.model.terms import Kind, Term
+
+# Terms with variables
+
+
+@frozen(eq=False, repr=False)
+class Variable:
+    span: Span
+    name: str
+
+
+@frozen(eq=False, repr=False)
+class Pattern:
+    """A written term. `ground` is its value, if it has no variable and no arithmetic in it."""
+
+    span: Span
+    kind: Kind
+    name: str
+    args: tuple["Expression", ...]
+    ground: Term | None
+
+
+@frozen(eq=False, repr=False)
+class Application:
+    """`P(V)`. As a type, `SET(PROP)` has this form too."""
+
+    span: Span
+    predicate: Variable
+    args: tuple["Expression", ...]
+
+
+@frozen(eq=False, repr=False)
+class Cons:
+    """`[H | T]`: the last argument is the tail."""
+
+    span: Span
+    args: tuple["Expression", ...]
+
+
+@frozen(eq=False, repr=False)
+class Arithmetic:
+    span: Span
+    operator: str
+    args: tuple["Expression", "Expression"]
+
+
+@frozen(eq=False, repr=False)
+class Name:
+    span: Span
+    name: str
+
+
+@frozen(eq=False, repr=False)
+class Path:
+    """A path of two steps or more. A top-level field alone is parsed as a `Variable`."""
+
+    span: Span
+    steps: tuple["Name | Expression", ...]
+
+
+Expression: TypeAlias = Variable | Pattern | Application | Cons | Arithmetic | Path
+
+# Conditions
+
+
+@frozen(eq=False, repr=False)
+class Call:
+    """A relation in a condition, or an operation or macro in an effect."""
+
+    span: Span
+    name: str
+    args: tuple[Expression, ...]
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.name, len(self.args)
+
+
+@frozen(eq=False, repr=False)
+class Comparison:
+    span: Span
+    operator: str
+    args: tuple[Expression, Expression]
+
+
+@frozen(eq=False, repr=False)
+class Not:
+    span: Span
+    body: "Conditions"
+
+
+@frozen(eq=False, repr=False)
+class Or:
+    span: Span
+    branches: tuple["Conditions", ...]
+
+
+@frozen(eq=False, repr=False)
+class ForAll:
+    span: Span
+    scope: "Conditions"
+    body: "Conditions"
+
+
+@frozen(eq=False, repr=False)
+class SetOf:
+    span: Span
+    template: Expression
+    body: "Conditions"
+    result: Expression
+
+
+Condition: TypeAlias = Call | Comparison | Not | Or | ForAll | SetOf
+Conditions: TypeAlias = tuple[Condition, ...]
+
+# Effects
+
+
+@frozen(eq=False, repr=False)
+class Guarded:
+    """`if C then E else E`, or `forall C do E` where `every` is true."""
+
+    span: Span
+    every: bool
+    guard: Conditions
+    then: "Effects"
+    otherwise: "Effects"
+
+
+Effect: TypeAlias = Call | Guarded
+Effects: TypeAlias = tuple[Effect, ...]
+
+# Algorithms
+
+
+@frozen(eq=False, repr=False)
+class Control:
+    """Any form but a bare name. `form` is its keyword, or ";"."""
+
+    span: Span
+    form: str
+    parts: tuple["Strategy", ...] = ()
+    guard: Conditions = ()
+    effects: Effects = ()
+
+
+Strategy: TypeAlias = Name | Control
+
+# Declarations
+
+
+@frozen(eq=False, repr=False)
+class Statement:
+    """A declaration of the form `KEYWORD: subject = item | item`, with or without either side."""
+
+    span: Span
+    keyword: str
+    subject: Name | Expression | None
+    items: tuple[Expression, ...] = ()
+
+
+@frozen(eq=False, repr=False)
+class Heading:
+    """`THEORY`, `DOMAIN`, `USES`, `CLASS`, `LANGUAGE`, `ALSO` or `MOVE`, and the other name it mentions."""
+
+    span: Span
+    keyword: str
+    name: Name
+    link: str = ""  # EXTENDS, BEFORE or AFTER
+    other: Name | None = None
+
+
+@frozen(eq=False, repr=False)
+class Clause:
+    span: Span
+    head: Call
+    body: Conditions
+
+
+@frozen(eq=False, repr=False)
+class Macro:
+    span: Span
+    head: Call
+    effects: Effects
+
+
+@frozen(eq=False, repr=False)
+class Rule:
+    span: Span
+    name: Name
+    pre: Conditions
+    effects: Effects
+    post: Conditions
+    weight: float
+    placement: Heading | None
+
+
+@frozen(eq=False, repr=False)
+class Algorithm:
+    span: Span
+    name: Name
+    body: Strategy
+
+
+@frozen(eq=False, repr=False)
+class Property:
+    """An `INVARIANT`, or a `GOAL`, which has no `then`."""
+
+    span: Span
+    keyword: str
+    name: Name
+    given: Conditions
+    then: Conditions
+
+
+@frozen(eq=False, repr=False)
+class Init:
+    span: Span
+    effects: Effects
+
+
+Declaration: TypeAlias = Statement | Heading | Clause | Macro | Rule | Algorithm | Property | Init
+Node: TypeAlias = Expression | Name | Condition | Effect | Control
+
+
+def children(node: Node) -> Iterable[Node]:
+    if isinstance(node, Variable | Name):
+        return ()
+    if isinstance(node, Pattern | Call | Comparison | Cons | Arithmetic):
+        return node.args
+    match node:
+        case Application():
+            return (node.predicate, *node.args)
+        case Path():
+            return node.steps
+        case Not():
+            return node.body
+        case Or():
+            return [goal for branch in node.branches for goal in branch]
+        case ForAll():
+            return node.scope + node.body
+        case SetOf():
+            return (node.template, *node.body, node.result)
+        case Guarded():
+            return node.guard + node.then + node.otherwise
+        case Control():
+            return node.guard + node.effects + node.parts
+
+
+def walk(*nodes: Node) -> Iterator[Node]:
+    """The nodes and all below them, in the order of the text."""
+    todo = list(reversed(nodes))
+    while todo:
+        yield (node := todo.pop())
+        todo += reversed([*children(node)])
+
+
+def variables(*nodes: Node) -> list[str]:
+    """The names of the variables below the nodes, `_` included, each once."""
+    return list(dict.fromkeys(node.name for node in walk(*nodes) if isinstance(node, Variable)))
+
+
+def ground(node: object) -> Term | None:
+    return node.ground if isinstance(node, Pattern) else None
+
+
+def steps(path: Expression) -> tuple[Name | Expression, ...]:
+    if isinstance(path, Variable):
+        return (Name(path.span, path.name),)
+    return path.steps if isinstance(path, Path) else ()

@@ -1,0 +1,1 @@
+"""Running transcripts and checking declared properties."""
