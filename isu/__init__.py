@@ -1,0 +1,12 @@
+"""An information-state dialogue engine whose update rules run as the textbook prints them."""
+
+from isu.agent import NOISE, Agent, load
+from isu.engine.run import Choice, Option
+from isu.errors import Error
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.syntax.parser import parse_term as term
+from isu.syntax.parser import parse_terms as moves
+from isu.turn import Turn, origin
+
+__all__ = ["NOISE", "Agent", "Choice", "Error", "Option", "State", "Term", "Turn", "load", "moves", "origin", "term"]

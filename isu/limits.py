@@ -5,6 +5,7 @@ TABLE_BYTES = 64_000_000
 UTTERANCE_CHARACTERS = 2_000
 MOVES_PER_TURN = 100
 NESTING = 50  # brackets and prefix forms in a file, and the depth of a term
+FIELDS = 2_000
 TERM_SIZE = 100_000
 NUMBER = 10**30
 MEMBERS = 20_000  # of one container

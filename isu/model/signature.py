@@ -27,7 +27,6 @@ from isu.model.types import (
     OneOf,
     Record,
     Type,
-    exactly,
 )
 
 _OPEN_TAGS = {INT: {INTEGER}, REAL: {INTEGER, FRACTION}, STRING: {tag(Kind.STRING)}}
@@ -155,9 +154,6 @@ class Signature:
                     for args in product(*(self.terms(arg, depth - 1) for arg in shape.args)):
                         if not (shape.kind is args[0].kind is Kind.NEGATION):
                             yield build(shape.kind, shape.name, *args)
-
-    def sorts_of(self, term: Term) -> list[str]:
-        return [name for name in self.definitions if self.overlap(Named(name), exactly(term))]
 
 
 def inside(term: Term | None, keys: Sequence[Term]) -> Term | None:

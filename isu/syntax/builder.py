@@ -233,7 +233,7 @@ class Builder:
         return self.listing([c[0], (c[1],)])
 
     def equation(self, c: Parts) -> tree.Statement:
-        return tree.Statement(_span(c), _keyword(c[0]), c[1], c[3])
+        return tree.Statement(_span(c), _keyword(c[0]), c[1], c[3], c[5] if len(c) > 4 else ())
 
     type = equation
 

@@ -165,6 +165,7 @@ class Statement:
     keyword: str
     subject: Name | Expression | None
     items: tuple[Expression, ...] = ()
+    guard: Conditions = ()
 
 
 @frozen(eq=False, repr=False)
@@ -276,3 +277,8 @@ def steps(path: Expression) -> tuple[Name | Expression, ...]:
     if isinstance(path, Variable):
         return (Name(path.span, path.name),)
     return path.steps if isinstance(path, Path) else ()
+
+
+def equation(name: str, node: Expression) -> Comparison:
+    """`Name = node`, for questions that the engine puts to itself. Its own names begin with $."""
+    return Comparison(node.span, "=", (Variable(node.span, name), node))

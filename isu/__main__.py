@@ -1,0 +1,3 @@
+from isu.cli.main import main
+
+raise SystemExit(main())

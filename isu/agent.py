@@ -1,0 +1,177 @@
+"""Joins a theory, a domain, a language and resources into an agent."""
+
+import os
+from collections.abc import Iterable, Sequence
+from copy import copy
+from enum import Enum
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from isu import files
+from isu.engine.explain import Explainer
+from isu.engine.faults import FAULTS, located
+from isu.engine.machine import Machine
+from isu.engine.run import AT_CHOOSE, Run, Selector
+from isu.errors import Diagnostic, Error, UnreadableError, clipped, listing, suggest
+from isu.language.hearer import Hearer
+from isu.language.lexicon import Lexicon, lexicon
+from isu.language.speaker import Speaker
+from isu.model.state import State, from_json
+from isu.model.terms import Term, number, string
+from isu.resources.reader import read_table
+from isu.resources.world import Resources, World
+from isu.syntax.parser import parse, parse_term, parse_terms, whole
+from isu.turn import Services, Turn, replay
+
+
+class Sound(Enum):
+    NOISE = "noise"
+
+
+NOISE = Sound.NOISE  # input that was heard, but not made out
+_NO_WORDS = string("")
+
+
+class Agent:
+    """A theory at work in a domain. It holds no dialogue, so it can serve any number at once."""
+
+    def __init__(self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool) -> None:
+        self.loaded = loaded
+        self.program = program = loaded.program
+        self.lexicons = {
+            name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
+        }
+        tables = []
+        for name in program.domain.tables:
+            try:
+                tables.append(read_table(name, Path(name.span.source.name).parent, program, loaded.report))
+            except Error as error:
+                loaded.report.extend(error.diagnostics)
+        expectation = parse("conditions", whole("<turn.expected>", "expected(Move)"))
+        self.warnings: Sequence[Diagnostic] = loaded.report.settle()
+        self.lexicon = self._language(language)
+        self.world = World(program, tables, resources)
+        self.machine = Machine(program, self.world.look_up)
+        self.compiler = self.machine.compiler
+        self._services = Services(
+            self.machine,
+            Speaker(self.lexicon, self.compiler),
+            Explainer(self.compiler),
+            expectation if ("expected", 1) in program.theory.definitions else (),
+        )
+        self._selector: Selector | None = None
+        self._doors, self._keeps_run = AT_CHOOSE, bool(resources)
+
+    def _language(self, name: str | None) -> Lexicon:
+        if name is None:
+            return self.lexicons.get("en") or next(iter(self.lexicons.values()))
+        if name not in self.lexicons:
+            fix = suggest(name, self.lexicons) or f"it has {listing(self.lexicons)}"
+            raise UnreadableError(f"the domain {self.program.domain.name} has no language {name}", fix=fix)
+        return self.lexicons[name]
+
+    @cached_property
+    def hearer(self) -> Hearer:
+        return Hearer(self.lexicon, self.compiler)
+
+    def with_selector(self, selector: Selector | None, doors: frozenset[str] = AT_CHOOSE) -> "Agent":
+        """The same agent with another selector. Only tools that let a person pick open more doors."""
+        twin = copy(self)
+        twin._selector, twin._doors, twin._keeps_run = selector, doors, bool(selector or self.world.functions)
+        return twin
+
+    def start(self, *, seed: int = 0, facts: Iterable[Term] | str = ()) -> Turn:
+        """The opening turn. `facts` go into the theory's FACTS field."""
+        if type(seed) is not int:
+            raise Error(f"a seed is a whole number, not {clipped(repr(seed))}")
+        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts))
+
+    def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
+        """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
+        machine, words = self.machine, _NO_WORDS
+        if type(state) is not State or state.layout is not machine.layout:
+            state = self._adopted(state)
+        try:
+            if type(said) is not tuple:
+                said, words = self._input(said, state)  # type: ignore[assignment]
+            moves, confidence = machine.accept(said), _confidence(score if words else 0)
+        except TypeError:
+            raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
+        return self._turn(Machine.step, state, moves, confidence, words)
+
+    def resume(self, state: State, outcome: Term | str) -> Turn:
+        """Go on with a turn that waited for an action."""
+        (term,) = _terms([parse_term(outcome) if isinstance(outcome, str) else outcome])
+        return self._turn(Machine.resume, self._adopted(state), term)
+
+    def state_from_json(self, data: object) -> State:
+        return from_json(data, self.program.layout, self.program.signature, parse_term)
+
+    def _input(self, said: Any, state: State) -> tuple[tuple[Term, ...], Term | None]:
+        if isinstance(said, str):
+            try:
+                return self.hearer.hear(said, state), string(said.strip())
+            except FAULTS as error:
+                raise located(error, self.compiler) from None
+        if said is NOISE:
+            return (), None
+        return (said,) if isinstance(said, Term) else tuple(said), _NO_WORDS
+
+    def _turn(self, method: Any, *args: Any) -> Turn:
+        machine = self.machine
+        run = Run(machine.layout, self._selector, self._doors) if self._keeps_run else None
+        try:
+            state, said = method(machine, run, *args)
+        except FAULTS as error:
+            fault = located(error, self.compiler, lambda: replay(machine, (method, run, *args), False).recent)
+            raise fault from error.__cause__
+        return Turn(self._services, state, said, (method, run, *args))
+
+    def _adopted(self, state: object) -> State:
+        """A state from a pickle or another agent, once it is known to be one of this theory and domain."""
+        if not isinstance(state, State):
+            raise Error(f"{clipped(repr(state), 60)} is not a state", fix="pass turn.state")
+        if state.layout is self.machine.layout:
+            return state
+        if state.layout != self.machine.layout:
+            raise Error(f"this state has other fields than the theory {self.program.theory.name}")
+        return self.state_from_json(state.to_json())
+
+    def __repr__(self) -> str:
+        return f"<Agent {self.program.domain.name}, {self.program.theory.name}, {self.lexicon.language}>"
+
+
+_INPUTS = 'give words, isu.moves("...") or isu.NOISE, and a score from 0 to 1'
+
+
+@lru_cache(maxsize=256)
+def _confidence(score: float) -> Term:
+    if not 0 <= score <= 1:
+        raise Error(f"a score is a number from 0 to 1, not {score}")
+    return number(score)
+
+
+def _terms(items: Iterable[object]) -> tuple[Term, ...]:
+    terms = []
+    for item in items:
+        if not isinstance(item, Term):
+            raise Error(f"{clipped(repr(item))} is not a term", fix='make terms with isu.moves("...")')
+        terms.append(item)
+    return tuple(terms)
+
+
+def load(
+    domain: str | os.PathLike[str],
+    *,
+    theory: str | os.PathLike[str] | None = None,
+    language: str | None = None,
+    selector: Selector | None = None,
+    resources: Resources | None = None,
+) -> Agent:
+    """Load a domain, given as a shipped name, a file or a folder. Raises with all the faults in its files."""
+    path = files.find_domain(domain)
+    if isinstance(theory, str) and not theory.endswith(".isu"):
+        theory = files.find_theory(theory, [path if path.is_dir() else path.parent, Path()])
+    loaded = files.open_program(path, None if theory is None else Path(theory))
+    return Agent(loaded, language, resources or {}, theory is None).with_selector(selector)

@@ -1,0 +1,122 @@
+"""Gathers a domain's declarations: its ontology, plans, tables, actions and languages."""
+
+from collections.abc import Iterable
+
+from attrs import Factory, define
+
+from isu.analysis.report import Report
+from isu.analysis.sections import DOMAIN_ONLY, keyword
+from isu.errors import Error, suggest
+from isu.model.terms import NO, YES, Kind, Term
+from isu.model.types import OPEN_SORTS, Exactly, Type
+from isu.syntax import tree
+from isu.syntax.parser import require_ground
+
+
+@define
+class Domain:
+    name: str
+    sorts: dict[str, Type] = Factory(dict)
+    individuals: dict[str, list[Term]] = Factory(dict)  # by sort, in their written order
+    predicates: dict[str, str | None] = Factory(dict)  # the sort that each takes
+    declared: dict[str, tree.Pattern] = Factory(dict)  # where each predicate is
+    plans: dict[Term, tree.Statement] = Factory(dict)
+    tables: list[tree.Pattern] = Factory(list)
+    actions: dict[str, tree.Statement] = Factory(dict)
+    languages: dict[str, list[tree.Statement]] = Factory(dict)
+    additions: list[tree.Declaration] = Factory(list)  # what it lays over the theory, such as INIT
+
+
+def gather(name: str, files: Iterable[Iterable[tree.Declaration]], report: Report) -> Domain:
+    domain = Domain(name)
+    for declarations in files:
+        entries: list[tree.Statement] | None = None
+        for declaration in declarations:
+            try:
+                if keyword(declaration) not in DOMAIN_ONLY:
+                    domain.additions.append(declaration)
+                elif isinstance(declaration, tree.Heading):
+                    entries = domain.languages.setdefault(declaration.name.name, [])
+                elif isinstance(declaration, tree.Statement):
+                    if declaration.keyword in _READERS:
+                        _READERS[declaration.keyword](domain, declaration, report)
+                    elif entries is None:
+                        entries = []
+                        cause = f"{declaration.keyword}: needs a language"
+                        report.unknown("LANGUAGE", cause, declaration.span, "put LANGUAGE: en above it")
+                    else:
+                        entries.append(declaration)
+            except Error as error:
+                report.extend(error.diagnostics)
+    for predicate, sort in domain.predicates.items():
+        if sort is None or sort in domain.sorts:
+            continue
+        if sort not in OPEN_SORTS:
+            fix = suggest(sort, [*domain.sorts, *OPEN_SORTS]) or f"declare it: SORT: {sort} = ..."
+            report.unknown(sort, f"there is no sort {sort}", domain.declared[predicate].args[0].span, fix)
+        domain.sorts[sort] = OPEN_SORTS.get(sort, OPEN_SORTS["text"])
+    return domain
+
+
+def _word(node: object, what: str, *kinds: Kind) -> tree.Pattern:
+    if isinstance(node, tree.Pattern) and node.kind in kinds:
+        return node
+    assert isinstance(node, tree.Expression)
+    require_ground(node)
+    raise Error(f"expected {what}", node.span)
+
+
+def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    name = _word(statement.subject, "the name of a sort", Kind.CONSTANT).name
+    if len(statement.items) == 1 and (given := OPEN_SORTS.get(statement.items[0].span.text)):
+        domain.sorts[name] = given
+        return
+    members = dict.fromkeys(domain.individuals.get(name, ()))
+    for item in statement.items:
+        try:
+            member = require_ground(_word(item, "an individual: a name or a number", Kind.CONSTANT, Kind.NUMBER))
+            members[member] = None
+        except Error as error:
+            report.extend(error.diagnostics)
+    if members.keys() == {YES, NO}:
+        report.warn(f"{name} is only yes or no", statement.span, "a bare predicate gives a yes/no question")
+    domain.individuals[name] = list(members)
+    domain.sorts[name] = Exactly(frozenset(members))
+
+
+def _predicates(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    for item in statement.items:
+        try:
+            written = _word(item, "a predicate, such as dest(city) or visa", Kind.CONSTANT, Kind.COMPOUND)
+            if len(written.args) > 1:
+                raise Error("a predicate takes one sort or none", item.span, "make it several predicates")
+            sort = _word(written.args[0], "the name of a sort", Kind.CONSTANT).name if written.args else None
+            if domain.predicates.setdefault(written.name, sort) != sort:
+                first = domain.declared[written.name].span
+                raise Error(f"{written.name} is already declared as {first.text} ({first.brief})", item.span)
+            domain.declared.setdefault(written.name, written)
+        except Error as error:
+            report.extend(error.diagnostics)
+
+
+def _plan(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    assert isinstance(statement.subject, tree.Expression)
+    goal = require_ground(statement.subject)
+    if len(statement.items) > 1:
+        raise Error("a goal has one plan", statement.items[1].span)
+    require_ground(_word(statement.items[0], "a plan: a list in square brackets", Kind.LIST))
+    if (first := domain.plans.setdefault(goal, statement)) is not statement:
+        raise Error(f"{goal} already has a plan ({first.span.brief})", statement.subject.span)
+
+
+def _tables(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    domain.tables += [_word(item, "a file's name in double quotes", Kind.STRING) for item in statement.items]
+
+
+def _action(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    action = _word(statement.subject, "the name of an action", Kind.CONSTANT, Kind.COMPOUND)
+    if (first := domain.actions.setdefault(action.name, statement)) is not statement:
+        raise Error(f"the action {action.name} is already declared ({first.span.brief})", action.span)
+
+
+_READERS = {"SORT": _sort, "PRED": _predicates, "PLAN": _plan, "TABLE": _tables, "ACTION": _action}

@@ -1,0 +1,87 @@
+"""Which variables are known where. The checker, the compiler and the explainer all go by this."""
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from typing import TypeAlias
+
+from isu.model import types as t
+from isu.model.types import Container as ContainerType
+from isu.syntax import tree
+
+Mode: TypeAlias = tuple[bool, ...]  # for each argument of a call, whether it is an input
+
+STATE_CONDITIONS = {"val": 2, "fst": 2, "in": 2, "empty": 1, "size": 2}
+EFFECTS = {"set": 2, "clear": 1, "push": 2, "pop": 1, "add": 2, "del": 2}
+LIST = ContainerType("LIST", t.ANY)
+
+# The given relations: their arguments' types, and the choices of arguments that are enough as inputs.
+RELATIONS: dict[tuple[str, int], tuple[Sequence[t.Type], Sequence[Sequence[int]]]] = {
+    ("fits", 2): ((t.PREDICATE, t.INDIVIDUAL), [()]),
+    ("predicate", 2): ((t.one_of([t.PREDICATE, t.PROP]), t.INT), [()]),
+    ("individual", 1): ((t.INDIVIDUAL,), [()]),
+    ("plan", 2): ((t.ANY, LIST), [()]),
+    ("append", 3): ((LIST, LIST, LIST), [(0, 1), (2,)]),
+    ("alternatives", 2): ((t.QUESTION, ContainerType("LIST", t.QUESTION)), [(0,), (1,)]),
+    ("row", 3): ((t.QUESTION, t.ANY, ContainerType("LIST", t.PROP)), [(0, 1)]),
+}
+
+
+def is_known(node: tree.Expression, scope: Container[str]) -> bool:
+    if isinstance(node, tree.Variable):
+        return node.name in scope
+    return bool(tree.ground(node)) or all(name in scope for name in tree.variables(node))
+
+
+def mode_of(call: tree.Call, scope: Container[str]) -> Mode:
+    return tuple(is_known(arg, scope) for arg in call.args)
+
+
+def bound_by(goals: Iterable[tree.Condition], fields: Container[str]) -> list[str]:
+    """The variables that have values once the conditions hold, in the order in which they get them."""
+    names: list[str] = []
+    for goal in goals:
+        if isinstance(goal, tree.Or):
+            first, *others = (bound_by(branch, fields) for branch in goal.branches)
+            names += [name for name in first if all(name in other for other in others)]
+        elif isinstance(goal, tree.SetOf):
+            names += tree.variables(goal.result)
+        elif isinstance(goal, tree.Call | tree.Comparison):
+            names += tree.variables(goal)
+    return [name for name in dict.fromkeys(names) if name != "_" and name not in fields]
+
+
+def parameter(index: int) -> str:
+    """A name for a DEF's argument that no file can use."""
+    return f"${index}"
+
+
+def unfold(clause: tree.Clause, mode: Mode) -> tree.Conditions:
+    """A clause as plain conditions: match the inputs, solve the body, then work out the outputs."""
+    before: list[tree.Condition] = []
+    after: list[tree.Condition] = []
+    seen: set[str] = set()
+    for index, (arg, is_input) in enumerate(zip(clause.head.args, mode, strict=True)):
+        sums = [node for node in tree.walk(arg) if isinstance(node, tree.Arithmetic)]
+        early = is_input and all(is_known(node, seen) for node in sums)
+        seen.update(tree.variables(arg) if early else ())
+        (before if early else after).append(tree.equation(parameter(index), arg))
+    return (*before, *clause.body, *after)
+
+
+def is_head(goal: tree.Condition) -> bool:
+    """Is this one of the matches that `unfold` adds?"""
+    first = goal.args[0] if isinstance(goal, tree.Comparison) else None
+    return isinstance(first, tree.Variable) and first.name.startswith("$")
+
+
+def callees(
+    key: tuple[str, int], definitions: Mapping[tuple[str, int], Sequence[tree.Clause]]
+) -> set[tuple[str, int]]:
+    """Every relation that a DEF can come to call, itself included only if it recurses."""
+    found: set[tuple[str, int]] = set()
+    todo = [key]
+    while todo:
+        for node in tree.walk(*(goal for clause in definitions.get(todo.pop(), ()) for goal in clause.body)):
+            if isinstance(node, tree.Call) and node.key not in found:
+                found.add(node.key)
+                todo.append(node.key)
+    return found

@@ -1,0 +1,111 @@
+"""Joins a theory's layers and a domain into a checked program."""
+
+from collections.abc import Sequence
+
+from attrs import frozen
+
+from isu.analysis.domain import Domain, gather
+from isu.analysis.lints import lint
+from isu.analysis.ontology import Ontology
+from isu.analysis.patterns import Scope
+from isu.analysis.report import Report
+from isu.analysis.rules import Checker
+from isu.analysis.sections import Sections
+from isu.analysis.theory import Layer, Theory
+from isu.errors import Diagnostic, Error, clipped, closest
+from isu.model import types as t
+from isu.model.signature import Signature
+from isu.model.state import Layout
+from isu.model.terms import QUIT, SYS, USR, Term, number, string
+from isu.syntax import tree
+from isu.syntax.parser import parse, whole
+
+# The fields through which the engine talks to a theory: a declaration that would do, and what a single
+# value must be able to hold. A container has None.
+_INTERFACE = {
+    "LATEST_SPEAKER": ("PARTICIPANT", (USR, SYS)),
+    "LATEST_MOVES": ("QUEUE(MOVE)", None),
+    "NEXT_MOVES": ("QUEUE(MOVE)", None),
+    "SCORE": ("REAL", (number(1), number(0.5))),
+    "INPUT": ("STRING", (string("any words"),)),
+    "PROGRAM_STATE": ("STATUS, with TYPE: STATUS = run | quit", (QUIT,)),
+    "REQUESTS": ("QUEUE(REQUEST)", None),
+}
+
+
+@frozen(eq=False, repr=False)
+class Program:
+    theory: Theory
+    domain: Domain
+    ontology: Ontology
+    signature: Signature
+    layout: Layout
+
+    def element(self, field: str) -> t.Type:
+        """What a field holds, or what its members are."""
+        held = self.layout.slots[field][1]
+        return held.element if isinstance(held, t.Container) else held
+
+    @property
+    def user_moves(self) -> t.Type:
+        return self.ontology.user or self.element("LATEST_MOVES")
+
+    def check(self, conditions: tree.Conditions) -> None:
+        """Raise if conditions from outside the theory, such as a transcript's, have faults."""
+        Checker(self.ontology, report := Report()).conditions(conditions, Scope())
+        report.settle()
+
+    def require_move(self, move: Term) -> None:
+        """Raise, saying which part is at fault, unless the user can make this move."""
+        if not isinstance(move, Term):
+            raise Error(f"{clipped(repr(move))} is not a move", fix='make moves with isu.moves("...")')
+        wanted = self.element("LATEST_MOVES")
+        if not self.signature.fit(wanted, move):
+            node, report = parse("terms", whole("<move>", str(move)))[0], Report()
+            Checker(self.ontology, report).term(node, wanted, "a move is", Scope(), False)
+            detail = next(iter(report.errors), Diagnostic(f"it is not {t.a(wanted)}", node.span))
+            cause = f"{clipped(move, 80)} is not a move of the theory {self.theory.name}: {detail.cause}"
+            raise Error(cause, detail.place, detail.fix)
+        if self.theory.user and not self.signature.fit(self.user_moves, move):
+            cause = f"in the theory {self.theory.name}, the user cannot make the move {clipped(move, 80)}"
+            raise Error(cause, self.theory.user.span)
+
+
+def analyse(layers: Sequence[Sections], name: str, parts: Sequence[Sections], report: Report) -> Program:
+    """`layers` are the theory's files, the most basic first; `parts` are those of the domain `name`."""
+    # Without its types, nearly every line of a theory would look wrong.
+    broken = {tokens[0].text.upper() for file in (*layers, *parts) for tokens in file.document.broken}
+    if broken & {"STATE", "TYPE", "THEORY"}:
+        report.settle()
+    heading = layers[-1].headings["THEORY"]
+    theory, domain = Theory(heading.name.name, heading.span), gather(name, [p.domain for p in parts], report)
+    for declarations in (*(layer.theory for layer in layers), domain.additions):
+        Layer(theory, report).lay(declarations)
+    ontology = Ontology(theory, domain, report)
+    Checker(ontology, report).everything()
+    program = Program(theory, domain, ontology, ontology.signature, ontology.layout)
+    if _has_interface(program, report) and not broken:
+        lint(theory, report)
+    return program
+
+
+def _has_interface(program: Program, report: Report) -> bool:
+    theory, fields = program.theory, dict(program.layout.root.fields)
+    required = ["LATEST_SPEAKER", "LATEST_MOVES", "NEXT_MOVES", *["RESULTS"] * ("REQUESTS" in fields)]
+    for name in required:
+        if name not in fields:
+            example = _INTERFACE.get(name, ("QUEUE(OUTCOME)",))[0]
+            report.error(f"the state lacks the field {name}", theory.span, f"add {name}: {example} to STATE:")
+    for name, (example, samples) in _INTERFACE.items():
+        if held := fields.get(name):
+            fits = [program.signature.fit(held, sample) for sample in samples or ()]
+            if not (all(fits) if samples else isinstance(held, t.Container)):
+                declared = theory.state[name]
+                place = theory.span if isinstance(declared, dict) else declared.span
+                report.error(f"the engine cannot use {name} as {t.a(held)}", place, f"declare it as {example}")
+    missing = {"update", "select", *["resume"] * ("REQUESTS" in fields)} - {*theory.callables}
+    for name in sorted(missing):
+        near = closest(name, theory.algorithms)
+        fix = f"is {near} a misspelling of it?" if near else f"add ALGORITHM: {name}"
+        report.unknown(name, f"the theory has no algorithm {name}", theory.span, fix)
+    return not missing

@@ -1,0 +1,49 @@
+"""Sorts the declarations of a file into its theory and its domain."""
+
+from attrs import Factory, define
+
+from isu.analysis.report import Report
+from isu.syntax import tree
+from isu.syntax.parser import Document
+
+DOMAIN_ONLY = {"DOMAIN", "USES", "SORT", "PRED", "PLAN", "TABLE", "ACTION", "LANGUAGE"}
+DOMAIN_ONLY |= {"SAY", "HEAR", "ALONE", "WORDS"}
+_EITHER = {"INIT", "DEF", "INVARIANT", "GOAL", "USER"}
+_KEYWORDS = {tree.Clause: "DEF", tree.Macro: "MACRO", tree.Rule: "U-RULE", tree.Algorithm: "ALGORITHM"}
+
+
+@define
+class Sections:
+    document: Document
+    theory: list[tree.Declaration] = Factory(list)
+    domain: list[tree.Declaration] = Factory(list)
+    headings: dict[str, tree.Heading] = Factory(dict)  # THEORY, DOMAIN and USES
+
+
+def keyword(declaration: tree.Declaration) -> str:
+    if isinstance(declaration, tree.Statement | tree.Heading | tree.Property):
+        return declaration.keyword
+    return _KEYWORDS.get(type(declaration), "INIT")
+
+
+def sections(document: Document, report: Report) -> Sections:
+    found = Sections(document)
+    has_theory = any(keyword(declaration) == "THEORY" for declaration in document.declarations)
+    current = found.theory if has_theory else found.domain
+    for declaration in document.declarations:
+        word = keyword(declaration)
+        if isinstance(declaration, tree.Heading) and word in ("THEORY", "DOMAIN", "USES"):
+            if found.headings.setdefault(word, declaration) is not declaration:
+                report.error(f"a file can have only one {word}:", declaration.span, "move this one to its own file")
+            current = found.theory if word == "THEORY" else found.domain
+        elif word in DOMAIN_ONLY:
+            found.domain.append(declaration)
+        elif word in _EITHER:
+            current.append(declaration)
+        elif has_theory:
+            found.theory.append(declaration)
+        else:
+            fix = "begin the file with THEORY: and a name, and EXTENDS: if it adds to another theory"
+            report.unknown("THEORY", f"{word}: belongs in a theory, and this file has none", declaration.span, fix)
+            has_theory = True
+    return found

@@ -1,0 +1,105 @@
+"""Compiles effects into assignments to the working state."""
+
+from functools import partial
+
+from pyrsistent import pvector
+
+from isu.analysis.modes import EFFECTS, bound_by
+from isu.engine.code import Function, packed
+from isu.engine.conditions import ConditionCompiler
+from isu.engine.patterns import Scope, Slot, Slots
+from isu.engine.places import Entry, Place
+from isu.errors import Error
+from isu.model import containers, terms
+from isu.model.types import Container, Map
+from isu.syntax import tree
+
+_DEEPEST = 10  # levels of indentation at which a further guard gets a function of its own
+
+
+class EffectCompiler(ConditionCompiler):
+    def act(self, f: Function, effects: tree.Effects, scope: Scope) -> None:
+        for effect in effects:
+            if isinstance(effect, tree.Call) and effect.name in EFFECTS:
+                place = self.locate(effect.args[0], scope)
+                assert not isinstance(place, str)
+                self._operation(f, effect, place, scope)
+            elif isinstance(effect, tree.Call):
+                macro = self.theory.macros[effect.name]
+                name = self.action(macro.effects, tree.variables(*macro.head.args))
+                f.line(name + packed(["s", *(self.build(arg, scope) for arg in effect.args)]), effect.span)
+            elif f.depth > _DEEPEST:
+                f.line(self.action((effect,), list(scope)) + packed(["s", *map(self.term, scope.values())]))
+            else:
+                (self._for_every if effect.every else self._conditional)(f, effect, scope)
+        if not effects:
+            f.line("pass")
+
+    def action(self, effects: tree.Effects, names: list[str]) -> str:
+        """The name of a function that takes the working state and these variables, and performs the effects."""
+        return self.module.link(("action", effects, *names), partial(self._write_action, effects, names))
+
+    def _write_action(self, effects: tree.Effects, names: list[str], f: Function) -> None:
+        self.act(f, effects, f.take(names))
+        f.line("return True")
+
+    def _conditional(self, f: Function, effect: tree.Guarded, scope: Scope) -> None:
+        inner = dict(scope)
+        steps = self.solve(f, effect.guard, inner)
+        if any(step.target for step in steps) or not steps:
+            # Only the first solution counts, and a function is the cheapest way out of several loops.
+            names = [name for name in inner if name not in scope]
+            inner |= (found := {name: f.fresh() for name in names})
+            solutions = self.solutions((effect.guard,), scope, names)
+            with f.block(f"for {packed(found.values())} in {solutions}:", effect.span):
+                self.act(f, effect.then, inner)
+                f.line("break")
+        else:
+            with f.solving(steps):
+                self.act(f, effect.then, inner)
+        if effect.otherwise:
+            with f.block("else:"):
+                self.act(f, effect.otherwise, scope)
+
+    def _for_every(self, f: Function, effect: tree.Guarded, scope: Scope) -> None:
+        found = {name: f.fresh() for name in bound_by(effect.guard, self.fields) if name not in scope}
+        solutions = self.solutions((effect.guard,), scope, list(found))
+        with f.block(f"for {packed(found.values())} in dict.fromkeys({solutions}):", effect.span):
+            self.act(f, effect.then, {**scope, **found})
+
+    def _operation(self, f: Function, effect: tree.Call, place: Place, scope: Scope) -> None:
+        name, span, held = effect.name, effect.span, place.type
+        if name == "clear":
+            return self.store(f, place, None, span)
+        if name == "set":
+            return self._set(f, place, effect.args[1], scope)
+        if isinstance(held, Map):
+            return self.store(f, self.below(place, self.build(effect.args[1], scope)), None, span)
+        assert isinstance(held, Container) and not isinstance(place, Slots)
+        members = place.code if isinstance(place, Slot) else self.call(pvector, self.members(place))
+        if name == "pop":
+            cause = self.constant(f"pop found {effect.args[0].span.text} empty")
+            fix = self.constant(f"require a member first, with fst({effect.args[0].span.text}, _)")
+            f.line(f"if not {members}: raise {self.call(Error, cause, 'None', fix)}", span)
+            code = f"{members}[1:]"
+        elif name == "del":
+            code = self.call(containers.without, members, self.build(effect.args[1], scope))
+        else:
+            member = self.checked(self.build(effect.args[1], scope), held.element)
+            code = self.call(containers.GROWTH[held.kind][1], members, member)
+        if isinstance(place, Entry):
+            self.store_entry(f, place, self.call(terms.listed, code), span)
+        else:
+            f.line(f"{place.code} = {code}", span)
+
+    def _set(self, f: Function, place: Place, node: tree.Expression, scope: Scope) -> None:
+        if isinstance(place, Slots) and isinstance(node, tree.Pattern) and node.kind is terms.Kind.RECORD:
+            given = {key.span.text: value for key, value in zip(node.args[::2], node.args[1::2], strict=True)}
+            for name, part in place.fields.items():
+                if name in given:
+                    self._set(f, part, given[name], scope)
+                else:
+                    self.store(f, part, None, node.span)
+        else:
+            value = scope[node.name] if isinstance(node, tree.Variable) else self.build(node, scope)
+            self.store(f, place, value, node.span)

@@ -1,0 +1,184 @@
+"""Everything about one turn that is not a function of the state: its choices, look-ups and probes."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from random import Random
+from types import MappingProxyType
+from typing import Any, TypeAlias
+
+from attrs import frozen
+from pyrsistent import pvector
+
+from isu import limits
+from isu.engine.trace import Attempt, Event, Firing, Skip, Undone
+from isu.engine.work import RUN, STEPS, Work
+from isu.errors import Error, Span, clipped
+from isu.model.state import RANDOM, Layout, State
+from isu.model.terms import Term
+from isu.syntax import tree
+
+
+@frozen(eq=False)
+class LinkedRule:
+    rule: tree.Rule
+    names: Sequence[str]
+    solve: Callable[[Work, int], Iterator[tuple[Term, ...]]]
+    act: Callable[..., bool]
+
+
+@frozen(eq=False)
+class Group:
+    """A class, or a rule called by name."""
+
+    name: str
+    rules: tuple[LinkedRule, ...]
+
+
+@frozen(eq=False)
+class Option:
+    """An applicable rule, with one solution of its preconditions."""
+
+    rule: str
+    bindings: Mapping[str, Term]
+
+    def __str__(self) -> str:
+        return ", ".join([self.rule, *(f"{name} = {value}" for name, value in self.bindings.items())])
+
+
+@frozen(eq=False)
+class Choice:
+    """What a selector is asked: which of these options of the class `name` shall fire in this state?"""
+
+    name: str
+    how: str  # choose; or, where a person steps through a turn, also first or random
+    state: State
+    options: tuple[Option, ...]
+
+
+# A selector returns one of the options, or None to leave the choice to the rules.
+Selector: TypeAlias = Callable[[Choice], Option | None]
+AT_CHOOSE, EVERYWHERE = frozenset({"choose"}), frozenset({"choose", "random", "first"})
+
+
+class Run:
+    """Asks the selector at the `doors`, and keeps each answer from outside, so that a replay need not ask."""
+
+    def __init__(self, layout: Layout, selector: Selector | None = None, doors: frozenset[str] = AT_CHOOSE) -> None:
+        self.layout, self.selector = layout, selector
+        self.doors = doors if selector else frozenset()
+        self.probed = "first" in self.doors
+        self.picks: list[int | None] = []
+        self.choices: list[Option] = []
+        self.look_ups: dict[Any, Sequence[Term]] = {}
+        self.events: list[Event] | None = None
+        self.recent: deque[str] = deque(maxlen=200)
+        self.stage = ""
+
+    def again(self, recording: bool) -> "Run":
+        """A run with probes on, which gets from outside what this one got."""
+        picks = iter(self.picks)
+
+        def as_before(choice: Choice) -> Option | None:
+            index = next(picks, None)
+            return None if index is None else choice.options[index]
+
+        run = Run(self.layout, as_before, self.doors)
+        run.probed, run.look_ups, run.events = True, self.look_ups, [] if recording else None
+        return run
+
+    def state(self, s: Work) -> State:
+        return State(self.layout, pvector(s[:STEPS]))
+
+    def pick(self, s: Work, how: str, name: str, options: tuple[Option, ...], default: int) -> int:
+        assert self.selector
+        try:
+            answer = self.selector(Choice(name, how, self.state(s), options))
+        except Error:
+            raise
+        except Exception as error:
+            raise Error(f"the selector failed on the class {name}: {clipped(repr(error))}") from error
+        if answer is not None and not any(answer is option for option in options):
+            cause = f"the selector answered {clipped(repr(answer))}, which is not among the options for {name}"
+            raise Error(cause, fix="return one of choice.options, or None")
+        index = None if answer is None else options.index(answer)
+        self.picks.append(index)
+        self.choices.append(options[default if index is None else index])
+        return default if index is None else index
+
+    def change(
+        self,
+        s: Work,
+        name: str,
+        span: Span | None,
+        bindings: Mapping[str, Term],
+        act: Callable[..., object],
+        rule: tree.Rule | None = None,
+    ) -> bool:
+        before = self.state(s) if self.events is not None else None
+        act(s, *bindings.values())
+        if rule:
+            self.recent.append(name)
+        if before and self.events is not None:
+            self.events.append(Firing(name, bindings, span, before, self.state(s), self.stage, rule))
+        return True
+
+    def note(self, s: Work, name: str, before: State | None) -> None:
+        """Record a change that the engine itself has made."""
+        if before and self.events is not None:
+            self.events.append(Firing(name, {}, None, before, self.state(s), self.stage))
+
+    def skip(self, control: tree.Control, index: int) -> bool:
+        if self.events is not None:
+            self.events.append(Skip(control, index, self.stage))
+        return False
+
+    def mark(self) -> int:
+        return len(self.events or ())
+
+    def undo(self, mark: int, control: tree.Control) -> None:
+        if self.events:
+            self.events[mark:] = [Undone(e, control) if isinstance(e, Firing) else e for e in self.events[mark:]]
+
+
+def decide(s: Work, how: str, group: Group) -> bool:
+    """Fire one rule of the group, where that takes more than finding the first that applies."""
+    run: Run | None = s[RUN]
+    asked = run is not None and how in run.doors
+    if how == "random" or (asked and how == "choose"):
+        found = [(rule, values) for rule in group.rules for values in _distinct(rule, s)]
+    else:
+        firsts = ((rule, values) for rule in group.rules for values in islice(rule.solve(s, 0), 1))
+        found = list(firsts if asked else islice(firsts, 1))
+    index = _draw(s, [rule for rule, _ in found]) if how == "random" and found else 0
+    if run is None:
+        return bool(found) and found[index][0].act(s, *found[index][1])
+    options = tuple(Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found)
+    if asked and len(options) > 1:
+        index = run.pick(s, how, group.name, options, index)
+        how = how if run.picks[-1] is None else "picked"
+    if found:
+        linked, option = found[index][0], options[index]
+        run.change(s, option.rule, linked.rule.name.span, option.bindings, linked.act, linked.rule)
+    if run.events is not None:
+        winner = run.events[-1] if found else None
+        assert winner is None or isinstance(winner, Firing)
+        names = [rule.rule.name.name for rule in group.rules]
+        run.events.append(Attempt(group.name, names, how, winner.before if winner else run.state(s), run.stage, winner))
+    return bool(found)
+
+
+def _distinct(linked: LinkedRule, s: Work) -> Sequence[tuple[Term, ...]]:
+    solutions = list(islice(linked.solve(s, 0), limits.CALLS + 1))
+    if len(solutions) > limits.CALLS:
+        raise Error(f"there are more than {limits.CALLS:,} solutions to pick among", linked.rule.name.span)
+    return list(dict.fromkeys(solutions))
+
+
+def _draw(s: Work, rules: Sequence[LinkedRule]) -> int:
+    """An option's index: first a rule by its weight, then one of its solutions."""
+    random, distinct = Random(s[RANDOM]), list(dict.fromkeys(rules))
+    (rule,) = random.choices(distinct, [linked.rule.weight for linked in distinct])
+    (index,) = random.choices([index for index, other in enumerate(rules) if other is rule])
+    s[RANDOM] = random.getrandbits(48)  # small enough for any JSON reader
+    return index

@@ -1,0 +1,74 @@
+"""What happened in a turn, as data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+from attrs import frozen
+
+from isu.errors import Span
+from isu.model.display import Displayed
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.syntax import tree
+
+
+@frozen(eq=False, repr=False)
+class Firing(Displayed):
+    """A change of state. `rule` is None for one made by `INIT`, `apply` or the engine itself."""
+
+    name: str
+    bindings: Mapping[str, Term]
+    position: Span | None
+    before: State
+    after: State
+    stage: str  # the part of the turn, such as "select"
+    rule: tree.Rule | None = None
+
+    @property
+    def changes(self) -> dict[str, tuple[Any, Any]]:
+        """For each path that changed, what it held before and after."""
+        before, after = self.before.fields(), self.after.fields()
+        pairs = {path: (before.get(path), after.get(path)) for path in before | after}
+        return {path: (old, new) for path, (old, new) in pairs.items() if (old or None) != (new or None)}
+
+    def __repr__(self) -> str:
+        return f"<Firing {self.name} {dict(self.bindings)}>"
+
+
+@frozen(eq=False)
+class Attempt:
+    """A class, or a rule alone, was tried on a state. `how` is first, choose, random or picked."""
+
+    name: str
+    rules: Sequence[str]
+    how: str
+    state: State
+    stage: str
+    winner: Firing | None
+
+
+@frozen(eq=False)
+class Skip:
+    """The part at `index` settled a control form, so that other parts did not run."""
+
+    control: tree.Control
+    index: int
+    stage: str
+
+    @property
+    def skipped(self) -> Sequence[tree.Strategy]:
+        parts = self.control.parts
+        if self.control.form in (";", "orelse"):
+            return parts[self.index + 1 :]
+        return [part for index, part in enumerate(parts) if index != self.index]
+
+
+@frozen(eq=False)
+class Undone:
+    """An `atomic` failed and took this firing back."""
+
+    firing: Firing
+    control: tree.Control
+
+
+Event: TypeAlias = Firing | Attempt | Skip | Undone

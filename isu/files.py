@@ -1,0 +1,175 @@
+"""Finds and reads the files of a domain and its theory."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from isu import limits, shipped
+from isu.analysis.program import Program, analyse
+from isu.analysis.report import Report
+from isu.analysis.sections import DOMAIN_ONLY, Sections, sections
+from isu.errors import Error, Span, UnreadableError, listing, suggest
+from isu.syntax import tree
+from isu.syntax.parser import parse_file
+
+_HEADING = re.compile(r"""^[^#"'\n]*?\b(DOMAIN|THEORY)\s*:\s*([^\s#]+)""", re.IGNORECASE | re.MULTILINE)
+_FIRST_KEYWORD = re.compile(r"(?:\s+|#.*)*+([A-Za-z]+)\s*:")
+
+
+@frozen
+class Loaded:
+    program: Program
+    report: Report
+    domain_path: Path
+    theory_paths: Sequence[Path]  # the most basic first
+
+
+def read(path: Path, limit: int = limits.FILE_BYTES, place: Span | None = None) -> str:
+    try:
+        if not path.is_file():
+            siblings = [other.name for other in path.parent.glob(f"*{path.suffix}")]
+            raise UnreadableError(f"there is no file {path}", place, suggest(path.name, siblings))
+        if path.stat().st_size > limit:
+            raise UnreadableError(f"{path} is larger than {limit:,} bytes", place, "split it up")
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    except OSError as error:
+        raise UnreadableError(f"cannot read {path}: {error.strerror}", place) from None
+    if "\0" in text:
+        raise UnreadableError(f"{path} is not UTF-8 text", place, "save it with the encoding UTF-8")
+    return text
+
+
+def within(folder: Path, name: str, place: Span | None) -> Path:
+    """A file that another file names. It must be in that file's folder, so that a stranger's is safe to load."""
+    if "\0" in name or not Path(os.path.realpath(folder / name)).is_relative_to(folder.resolve()):
+        raise Error(f"{name} is outside the folder of this file", place, "move it into the folder")
+    return folder / name
+
+
+def _isu_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*.isu") if not path.name.startswith("."))
+
+
+def _headings(path: Path) -> dict[str, str] | None:
+    """A quick look at a neighbouring file: its DOMAIN and THEORY names. None if it is no part of anything."""
+    try:
+        text = read(within(path.parent, path.name, None))
+    except Error:
+        return None
+    found = {word.upper(): name for word, name in _HEADING.findall(text)}
+    first = _FIRST_KEYWORD.match(text)
+    return found if found or (first and first[1].upper() in {*DOMAIN_ONLY, "INIT", "DEF"}) else None
+
+
+def domain_files(path: Path) -> list[Path]:
+    """The files of the domain that a file or folder stands for, the one with its DOMAIN heading first.
+
+    Files without a heading belong to the domain of their folder, if it has only one.
+    """
+    is_folder = path.is_dir()
+    seen = {other: _headings(other) for other in _isu_files(path if is_folder else path.parent)}
+    heads = {other: found["DOMAIN"] for other, found in seen.items() if found and "DOMAIN" in found}
+    parts = [other for other, found in seen.items() if found == {} or (is_folder and found is None)]
+    if is_folder:
+        if len(set(heads.values())) > 1 or not (heads or len(seen) == 1):
+            names = listing([str(other) for other in heads or seen], "or")
+            cause = f"{path} holds {'several domains' if heads else 'no file with a DOMAIN: heading'}"
+            raise UnreadableError(cause, fix=f"name one file: {names}" if names else None)
+        return [*heads, *parts] if heads else [*seen]
+    if len(set(heads.values())) == 1 and (path in heads or path in parts):
+        return [path, *parts] if path in heads else [*heads, *parts]
+    return [path]
+
+
+def find_domain(name: str | os.PathLike[str], folder: Path = Path(), place: Span | None = None) -> Path:
+    """A path as it is; otherwise `name.isu` or `name/` in the folder, then a shipped domain or theory."""
+    text = os.fspath(name)
+    is_name = bool(re.fullmatch(r"[^/\\.\0]+", text))
+    candidates = [folder / f"{text}.isu"] * is_name + [folder / text]
+    if is_name:
+        # A transcript may lie in its domain's folder, or in a folder inside that.
+        around = [folder, folder / ".."] if place else []
+        candidates += [near for near in around if any(_names(file, text) for file in _isu_files(near))]
+        candidates += [shipped.DOMAINS / text, shipped.THEORIES / f"{text}.isu"]
+    for candidate in candidates if text else ():
+        if os.path.isfile(candidate) or (os.path.isdir(candidate) and _isu_files(candidate)):
+            return candidate
+    if os.path.isdir(folder / text):
+        raise UnreadableError(f"there is no .isu file in {folder / text}", place)
+    known = [path.name for path in sorted(shipped.DOMAINS.iterdir()) if _isu_files(path)]
+    near = [path.stem if is_name else str(path) for path in _isu_files((folder / text).parent)] if "\0" not in text else []
+    fix = suggest(text, known + near) or f"the shipped domains are {listing(known)}"
+    raise UnreadableError(f"there is no {'domain' if is_name else 'file'} {text}", place, fix)
+
+
+def _names(path: Path, domain: str) -> bool:
+    return (_headings(path) or {}).get("DOMAIN") == domain
+
+
+def find_theory(name: str, folders: Iterable[Path], place: Span | None = None) -> Path:
+    known: list[str] = []
+    for folder in (*folders, shipped.THEORIES):
+        if os.path.isfile(path := within(folder, f"{name}.isu", place)):
+            return path
+        known += [other.stem for other in _isu_files(folder) if "THEORY" in (_headings(other) or ())]
+    fix = suggest(name, known) or f"put {name}.isu beside this file, or use {listing(dict.fromkeys(known), 'or')}"
+    raise Error(f"there is no theory {name}", place, fix)
+
+
+def open_program(path: Path, theory: Path | None = None) -> Loaded:
+    """Read and analyse a domain, with its own theory or another. Faults are left in the report."""
+    report, opened = Report(), {}
+
+    def open_file(file: Path) -> Sections:
+        if file.resolve() not in opened:
+            document = parse_file(str(file), read(within(file.parent, file.name, None) if file != path else file))
+            report.include(document)
+            opened[file.resolve()] = sections(document, report)
+        return opened[file.resolve()]
+
+    files = domain_files(path)
+    parts = [open_file(file) for file in files]
+    headings = {word: heading for part in reversed(parts) for word, heading in part.headings.items()}
+    name = headings["DOMAIN"].name.name if "DOMAIN" in headings else files[0].stem
+    try:
+        chain = [theory or _own_theory(files, parts)]
+        while True:
+            if not (heading := open_file(chain[0]).headings.get("THEORY")):
+                raise Error(f"{chain[0]} holds no theory", fix="a theory begins with THEORY: and its name")
+            if not heading.other:
+                break
+            chain.insert(0, find_theory(heading.other.name, [chain[0].parent], heading.other.span))
+            if chain[0].resolve() in map(Path.resolve, chain[1:]):
+                circle = " extends ".join(file.stem for file in reversed(chain))
+                fix = "a name is looked up beside the file first, so give this file a name of its own"
+                cause = f"theories extend each other in a circle: {circle}"
+                raise Error(cause, heading.other.span, fix if len(chain) == 2 else None)
+        program = analyse([open_file(file) for file in chain], name, parts, report)
+    except UnreadableError:
+        raise
+    except Error as error:
+        # A heading that did not parse is reason enough for whatever went wrong after it.
+        report.extend(error.diagnostics if error.place or not report.errors else ())
+        report.settle()
+        raise
+    return Loaded(program, report, files[0], chain)
+
+
+def _own_theory(files: Sequence[Path], parts: Sequence[Sections]) -> Path:
+    for file, part in zip(files, parts, strict=True):
+        uses, own = part.headings.get("USES"), part.headings.get("THEORY")
+        if own and (not uses or uses.name.name == own.name.name):
+            return file
+        if uses:
+            return find_theory(uses.name.name, [file.parent], uses.name.span)
+    heading: tree.Heading | None = parts[0].headings.get("DOMAIN")
+    if heading:
+        place = None if parts[0].document.faults else heading.span
+        raise Error(f"the domain {heading.name.name} names no theory", place, "add a line such as USES: ibis1")
+    place = None if parts[0].document.faults else Span(parts[0].document.source, 0, 0)
+    raise Error("this file has neither a DOMAIN: nor a THEORY: heading", place)

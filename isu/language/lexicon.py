@@ -1,0 +1,181 @@
+"""One language of a domain: its SAY, HEAR and WORDS entries, checked, over the base lexicon."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from attrs import Factory, define, frozen
+
+from isu import shipped
+from isu.analysis.patterns import Scope
+from isu.analysis.program import Program
+from isu.analysis.report import Report
+from isu.analysis.rules import Checker
+from isu.errors import Error, Span, closest, suggest
+from isu.files import read
+from isu.language.words import spelling
+from isu.model.terms import Kind, Term
+from isu.model.types import ANY
+from isu.syntax import tree
+from isu.syntax.parser import parse, parse_file
+
+_SLOT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
+
+
+@frozen(eq=False)
+class Phrase:
+    """One wording of an entry: literal text and slots in turn."""
+
+    entry: tree.Statement
+    subject: tree.Expression
+    parts: tuple[str | tree.Expression, ...]
+    span: Span
+
+    @property
+    def slots(self) -> list[tree.Expression]:
+        return [part for part in self.parts if not isinstance(part, str)]
+
+
+@define
+class Lexicon:
+    language: str
+    say: list[Phrase] = Factory(list)  # the domain's first, then the base lexicon's
+    hear: list[Phrase] = Factory(list)
+    words: dict[Term, list[str]] = Factory(dict)
+
+
+@cache
+def _base(language: str) -> Sequence[Phrase]:
+    files = {path.stem: path for path in shipped.LEXICONS.glob("*.isu")}
+    if not (path := files.get(language.split("-")[0])):
+        return ()
+    document = parse_file(str(path), read(path))
+    if document.faults:
+        raise Error.of(document.faults)
+    return [p for entry in document.declarations if isinstance(entry, tree.Statement) for p in _phrases(entry)]
+
+
+def lexicon(program: Program, language: str, report: Report, is_own_theory: bool) -> Lexicon:
+    found, phrases = Lexicon(language), []
+    individuals = {member for sort in program.domain.individuals.values() for member in sort}
+    for entry in program.domain.languages.get(language, ()):
+        try:
+            if entry.keyword == "WORDS":
+                _add_words(found, entry, individuals, report)
+            else:
+                phrases += _phrases(entry)
+        except Error as error:
+            report.extend(error.diagnostics)
+    checker = _EntryChecker(program, [*phrases, *_base(language)], report, is_own_theory)
+    for phrase in [*filter(checker.is_usable, phrases), *_base(language)]:
+        (found.say if phrase.entry.keyword == "SAY" else found.hear).append(phrase)
+    return found
+
+
+def _text(item: tree.Expression) -> str:
+    if not isinstance(item, tree.Pattern) or item.kind is not Kind.STRING:
+        raise Error("words go in double quotes", item.span)
+    return item.name
+
+
+def _add_words(found: Lexicon, entry: tree.Statement, individuals: set[Term], report: Report) -> None:
+    assert entry.subject
+    if (term := tree.ground(entry.subject)) not in individuals or not term:
+        name = entry.subject.span.text
+        fix = suggest(name, map(str, individuals)) or "declare it in a SORT:"
+        return report.unknown(name, f"{name} is not an individual of the domain", entry.subject.span, fix)
+    found.words.setdefault(term, []).extend(map(_text, entry.items))
+
+
+def _phrases(entry: tree.Statement) -> Iterator[Phrase]:
+    assert isinstance(entry.subject, tree.Expression)
+    if entry.keyword == "SAY" and len(entry.items) > 1:
+        raise Error("SAY: gives one wording", entry.items[1].span, "for another in another context, use IF:")
+    for item in entry.items:
+        text, (source, start, _) = _text(item), item.span
+        parts: list[str | tree.Expression] = []
+        position = 0
+        # Escapes shift the text, so the places of slots come from the file itself.
+        for slot, written in zip(_SLOT.finditer(text), _SLOT.finditer(item.span.text), strict=False):
+            place = Span(source, start + written.start(), start + written.end())
+            if len(slot[0]) == 1:
+                raise Error(f"this {slot[0]} has no partner", place, f"for the sign itself, write {slot[0] * 2}")
+            parts += [text[position : slot.start()], slot[0][0] if slot[1] is None else _slot(place)]
+            position = slot.end()
+        yield Phrase(entry, entry.subject, tuple(filter(None, [*parts, text[position:]])), item.span)
+
+
+def _slot(braced: Span) -> tree.Expression:
+    inner = Span(braced.source, braced.start + 1, braced.end - 1)
+    if len(inner.text) == 1 and inner.text.isupper():
+        return tree.Variable(inner, inner.text)
+    first, *others = parse("terms", inner)
+    if others:
+        raise Error("a slot holds one term", inner)
+    assert isinstance(first, tree.Expression)
+    return first
+
+
+def _names(*nodes: tree.Node) -> list[tree.Pattern]:
+    return [n for n in tree.walk(*nodes) if isinstance(n, tree.Pattern) and n.kind in (Kind.CONSTANT, Kind.COMPOUND)]
+
+
+class _EntryChecker:
+    """Tells an entry with a slip in it from one that is meant for another theory."""
+
+    def __init__(self, program: Program, phrases: Sequence[Phrase], report: Report, is_own_theory: bool) -> None:
+        self.program, self.report, self.is_own_theory = program, report, is_own_theory
+        # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
+        self.made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
+        self._checker = Checker(program.ontology, report.apart())
+        self._scopes: dict[tree.Statement, Scope | None] = {}
+
+    def is_usable(self, phrase: Phrase) -> bool:
+        entry, faults = phrase.entry, len(self.report.found)
+        if entry not in self._scopes:
+            self._scopes[entry] = self._subject(phrase)
+        if (scope := self._scopes[entry]) is None:
+            return False
+        slots = tree.variables(*phrase.slots)
+        for name in slots:
+            if name not in scope and entry.keyword == "SAY":
+                fix = suggest(name, scope.types) or f"use {name} in the move, or give it a value with IF:"
+                self.report.error(f"the slot {{{name}}} has no value", phrase.span, fix)
+        if entry.keyword != "SAY":
+            if not phrase.slots and not spelling(str(phrase.parts[0] if phrase.parts else "")):
+                self.report.error("this phrase has no words to hear", phrase.span)
+            for name in tree.variables(phrase.subject):
+                if name not in slots and name not in tree.variables(*entry.guard):
+                    self.report.error(f"this phrase says nothing of {name}", phrase.span, f"put {{{name}}} in it")
+            if len(self.report.found) == faults:
+                self._guard(entry, Scope(dict.fromkeys(slots, ANY)), phrase.subject)
+        return len(self.report.found) == faults and self._scopes[entry] is not None
+
+    def _subject(self, phrase: Phrase) -> Scope | None:
+        owners, domain, subject = self.program.ontology.owners, self.program.domain, phrase.subject
+        names = _names(subject)
+        for node in names:
+            if node.name in owners or node.name in self.made_up:
+                continue
+            meant = closest(node.name, owners, 0.8)
+            fix = meant and f"did you mean {meant}?"
+            if meant and node is not subject and (meant in domain.predicates or owners[meant] in domain.sorts):
+                self.report.error(f"the domain has no {node.name}", node.span, fix)
+            elif self.is_own_theory and (meant or node is not names[0]):
+                self.report.warn(f"{node.name} is not declared, so this entry is never used", node.span, fix)
+            return None
+        self._checker.report = self.report.apart()
+        self._checker.term(subject, ANY, "", scope := Scope(), True)
+        self.report.extend(faults := self._checker.report.errors)
+        return None if faults or (phrase.entry.keyword == "SAY" and not self._guard(phrase.entry, scope)) else scope
+
+    def _guard(self, entry: tree.Statement, scope: Scope, result: tree.Expression | None = None) -> bool:
+        """Conditions may read fields that only the domain's own theory has. Under another, the entry rests."""
+        self._checker.report = self.report.apart()
+        self._checker.conditions(entry.guard, scope)
+        if result and entry.guard:
+            self._checker.term(result, ANY, "", scope, False)
+        if faults := self._checker.report.errors:
+            self.report.extend(faults if self.is_own_theory else ())
+            self._scopes[entry] = None
+        return not faults

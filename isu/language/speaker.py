@@ -1,0 +1,85 @@
+"""Generation: from the system's moves to words."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from isu import limits
+from isu.engine.compiler import Compiler
+from isu.errors import Error
+from isu.language.lexicon import Lexicon, Phrase
+from isu.language.words import UNSPACED
+from isu.model.state import State
+from isu.model.terms import Kind, Term, listed, tag
+from isu.syntax import tree
+
+
+class Speaker:
+    def __init__(self, lexicon: Lexicon, compiler: Compiler) -> None:
+        self._lexicon, self._find = lexicon, compiler.find
+        self._individuals = compiler.relations.individual
+        self._goals = cache(_goals)
+        self._rank = {phrase: rank for rank, phrase in enumerate(lexicon.say)}
+        self._index: dict[object, list[Phrase]] = {}
+        for phrase in lexicon.say:
+            self._index.setdefault(_key(phrase.subject), []).append(phrase)
+        lists = [p.subject for p in lexicon.say if isinstance(p.subject, tree.Pattern) and p.subject.kind is Kind.LIST]
+        self._runs = sorted({len(subject.args) for subject in lists if subject.args}, reverse=True)
+
+    def say(self, moves: Sequence[Term], state: State | None) -> str:
+        """An entry for a list says several moves at once. A move that nothing says is printed as a term."""
+        text, position = "", 0
+        while position < len(moves):
+            runs = ((n, listed(moves[position : position + n])) for n in self._runs if position + n <= len(moves))
+            for length, term in (*runs, (1, moves[position])):  # noqa: B007
+                if (sentence := self.words_for(term, state)) is not None:
+                    break
+            sentence = str(moves[position]) if sentence is None else sentence
+            text += " " * bool(text and sentence and not re.match(f"[{UNSPACED}。！？，]", text[-1])) + sentence
+            position += length
+        return text
+
+    def words_for(self, term: Term, state: State | None, depth: int = 0) -> str | None:
+        """What the first entry says whose pattern and conditions hold and whose slots can all be said."""
+        for phrase, values in self._matches(term, state):
+            if depth > limits.NESTING:
+                raise Error(f"saying {term} goes round in a circle", phrase.span, "a slot must hold a smaller term")
+            parts = [
+                part if isinstance(part, str) else self._slot(values[f"${index}"], state, depth + 1)
+                for index, part in enumerate(phrase.parts)
+            ]
+            if None not in parts:
+                text = "".join(filter(None, parts))
+                is_sentence = depth == 0 and not isinstance((*phrase.parts, "")[0], str)
+                return text[:1].upper() + text[1:] if is_sentence and text.endswith((".", "?", "!")) else text
+        return None
+
+    def _slot(self, term: Term, state: State | None, depth: int) -> str | None:
+        if (text := self.words_for(term, state, depth)) is not None:
+            return text
+        if term in self._lexicon.words:
+            return self._lexicon.words[term][0]
+        if term.kind in (Kind.STRING, Kind.NUMBER) or (not term.args and any(self._individuals(term))):
+            return term.name
+        return None
+
+    def _matches(self, term: Term, state: State | None) -> Iterator[tuple[Phrase, dict[str, Term]]]:
+        phrases = [phrase for key in (term, term.tag, None) for phrase in self._index.get(key, ())]
+        for phrase in sorted(phrases, key=self._rank.__getitem__):
+            if tree.ground(phrase.subject) and not phrase.entry.guard and not phrase.slots:
+                yield phrase, {}
+            elif state or not phrase.entry.guard:
+                for values in self._find(self._goals(phrase), state, {"$term": term}):
+                    yield phrase, values
+                    break
+
+
+def _key(subject: tree.Expression) -> object:
+    if isinstance(subject, tree.Pattern):
+        return subject.ground or tag(subject.kind, subject.name, len(subject.args))
+    return None
+
+
+def _goals(phrase: Phrase) -> tree.Conditions:
+    slots = [tree.equation(f"${i}", part) for i, part in enumerate(phrase.parts) if not isinstance(part, str)]
+    return (tree.equation("$term", phrase.subject), *phrase.entry.guard, *slots)

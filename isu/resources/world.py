@@ -1,0 +1,84 @@
+"""What `row` consults: the domain's tables, and the Python functions that the caller hands in."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date, time
+from typing import Any, TypeAlias
+
+from isu.analysis.program import Program
+from isu.engine.work import RUN, Work
+from isu.errors import Error, clipped, suggest
+from isu.model import types as t
+from isu.model.signature import CALENDAR
+from isu.model.terms import Kind, Term, compound, constant, listed, negate, string
+from isu.resources.reader import as_term
+from isu.resources.tables import Table, predicate_name
+
+Resources: TypeAlias = Mapping[str, Callable[..., Any]]
+
+
+class World:
+    def __init__(self, program: Program, tables: Sequence[Table], functions: Resources) -> None:
+        self._program, self._tables, self.functions = program, tables, dict(functions)
+        known = [*program.domain.predicates, *program.domain.actions]
+        for name, function in functions.items():
+            if name not in known:
+                cause = f"the resource {name} is named after no predicate or action of the domain"
+                raise Error(cause, fix=suggest(name, known))
+            if not callable(function):
+                raise Error(f"the resource {name} is not a function")
+
+    def look_up(self, s: Work, question: Term, facts: Sequence[Term]) -> Sequence[Term]:
+        name = predicate_name(question)
+        if name not in self.functions:
+            return [row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)]
+        # A function may answer differently next time, so the turn keeps its answer for replays.
+        kept: dict[Any, Sequence[Term]] = s[RUN].look_ups if s[RUN] else {}
+        if (key := (name, *facts)) not in kept:
+            answer = self.call(name, self.known(facts))
+            is_many = isinstance(answer, Iterable) and not isinstance(answer, str | Mapping)
+            rows = answer if is_many else [] if answer is None else [answer]
+            kept[key] = [self._row(row if isinstance(row, Mapping) else {name: row}, name) for row in rows]
+        return kept[key]
+
+    def call(self, name: str, *args: Any) -> Any:
+        try:
+            answer = self.functions[name](*args)
+            return list(answer) if hasattr(answer, "__next__") else answer
+        except Exception as error:
+            raise Error(f"the function for {name} failed: {clipped(repr(error))}") from error
+
+    def known(self, facts: Iterable[Term]) -> dict[str, Any]:
+        """The domain's propositions among the facts, as Python values by predicate."""
+        predicates = self._program.domain.predicates
+        values: dict[str, Any] = {}
+        for fact in facts:
+            if (name := predicate_name(fact)) in predicates and fact.kind not in (Kind.WH, Kind.POLAR):
+                if not predicates[name]:
+                    values[name] = fact.kind is not Kind.NEGATION
+                elif fact.kind is Kind.COMPOUND:
+                    value = fact.args[0]
+                    parts = [part.value for part in value.args]
+                    values[name] = CALENDAR[value.tag][1](*parts) if parts else value.value
+        return values
+
+    def _row(self, cells: Mapping[str, Any], function: str) -> Term:
+        row = []
+        for name, value in cells.items():
+            if not (fact := self._fact(name, value)) or not self._program.signature.fit(t.PROP, fact):
+                sort = self._program.domain.predicates.get(name)
+                fix = f"{name} takes {t.a(sort)}" if sort else None
+                raise Error(f"the function for {function} gave {name} the value {clipped(repr(value))}", fix=fix)
+            row.append(fact)
+        return listed(row)
+
+    def _fact(self, name: str, value: Any) -> Term | None:
+        domain = self._program.domain
+        if name not in domain.predicates:
+            return None
+        if not (sort := domain.predicates[name]):
+            return constant(name) if value is True else negate(constant(name)) if value is False else None
+        if isinstance(value, str):
+            value = string(value) if domain.sorts[sort] == t.STRING else constant(value)
+        elif isinstance(value, int | float | date | time) and not isinstance(value, bool):
+            value = as_term(value)
+        return compound(name, value) if isinstance(value, Term) else None

@@ -1,0 +1,139 @@
+"""A turn as the caller sees it. Text, trace and explanations are worked out only when asked for."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import define, field, frozen
+
+from isu.engine import why as reasons
+from isu.engine.explain import Explainer
+from isu.engine.faults import FAULTS, located
+from isu.engine.machine import Machine
+from isu.engine.run import Option, Run
+from isu.engine.trace import Event, Firing
+from isu.errors import Error, clipped, suggest
+from isu.language.speaker import Speaker
+from isu.model.display import Displayed
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.syntax import tree
+from isu.syntax.parser import parse_term
+
+
+@frozen(eq=False)
+class Services:
+    """What the turns of one agent share."""
+
+    machine: Machine
+    speaker: Speaker
+    explainer: Explainer
+    expectation: tree.Conditions  # expected(Move), or nothing if the theory does not define it
+
+
+@define(eq=False, repr=False)  # not frozen, which would make every step a tenth slower
+class Turn(Displayed):
+    """The user's input, the system's reply and the state after both."""
+
+    _services: Services
+    state: State
+    _said: Sequence[Term]
+    _call: tuple[Any, ...] = field()  # the machine's method, the run and the arguments that led here
+
+    @property
+    def moves(self) -> tuple[Term, ...]:
+        return tuple(self._said)
+
+    @property
+    def heard(self) -> tuple[Term, ...]:
+        """The user's moves."""
+        return tuple(self._call[3]) if self._call[0] is Machine.step else ()
+
+    @property
+    def text(self) -> str:
+        try:
+            return self._services.speaker.say(self.moves, self.state)
+        except FAULTS as error:
+            raise located(error, self._services.machine.compiler) from None
+
+    @property
+    def done(self) -> bool:
+        return self._services.machine.is_done(self.state)
+
+    @property
+    def request(self) -> Term | None:
+        """The action for whose outcome the turn waits."""
+        return self._services.machine.request(self.state)
+
+    @property
+    def choices(self) -> tuple[Option, ...]:
+        """The options that were taken wherever a selector was asked."""
+        return tuple(self._call[1].choices) if self._call[1] else ()
+
+    @property
+    def expected(self) -> tuple[Term, ...]:
+        """The solutions of the theory's `expected(Move)`."""
+        goals = self._services.expectation
+        return tuple(dict.fromkeys(found["Move"] for found in self.solutions(goals))) if goals else ()
+
+    def solutions(self, goals: tree.Conditions) -> list[dict[str, Term]]:
+        compiler = self._services.machine.compiler
+        try:
+            return list(compiler.find(goals, self.state, {}))
+        except FAULTS as error:
+            raise located(error, compiler) from None
+
+    @cached_property
+    def _replay(self) -> Run:
+        return replay(self._services.machine, self._call, recording=True)
+
+    @property
+    def events(self) -> Sequence[Event]:
+        """Everything that happened: changes, attempts, and the turns that the algorithms took."""
+        return self._replay.events or ()
+
+    @property
+    def trace(self) -> tuple[Firing, ...]:
+        """Each rule that fired, in order."""
+        return tuple(event for event in self.events if isinstance(event, Firing) and event.rule)
+
+    @property
+    def explainer(self) -> Explainer:
+        return self._services.explainer.of(self._replay)
+
+    def why(self, rule: str) -> reasons.Why:
+        return reasons.why(rule, self.events, self.explainer)
+
+    def __repr__(self) -> str:
+        return f"<Turn {', '.join(map(str, self._said)) or 'silence'}>"
+
+
+def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
+    """Run a turn again with the probes on. One that failed is followed as far as it went."""
+    method, first, *args = call
+    run = (first or Run(machine.layout)).again(recording)
+    try:
+        method(machine, run, *args)
+    except FAULTS as error:
+        if recording:
+            raise located(error, machine.compiler) from None
+    return run
+
+
+def origin(turns: Iterable[Turn], fact: Term | str, path: str | None = None) -> reasons.Origin:
+    """How a fact in the last turn's state got there. `turns` are the dialogue's turns from its opening on.
+
+    Without a `path`, it is the first field that holds the fact.
+    """
+    turns, term = list(turns), parse_term(fact) if isinstance(fact, str) else fact
+    if not turns:
+        raise Error("there are no turns to look through")
+    fields = turns[-1].state.fields()
+    paths = [name for name, held in fields.items() if reasons.holds_fact(held, term) and path in (None, name)]
+    if not paths:
+        facts = [m for held in fields.values() if held for m in ([held] if isinstance(held, Term) else held)]
+        raise Error(f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts)))
+    for number, turn in reversed(list(enumerate(turns))):
+        if found := reasons.arrival(term, paths[0], number, turn.events, turn.explainer):
+            return found
+    raise Error(f"{clipped(term)} was in {paths[0]} before the first of these turns")
