@@ -22,6 +22,7 @@ from isu.model.terms import Term, number, string
 from isu.resources.reader import read_table
 from isu.resources.world import Resources, World
 from isu.syntax.parser import parse, parse_term, parse_terms, whole
+from isu.syntax.transcript import Utterance
 from isu.turn import Services, Turn, replay
 
 
@@ -36,11 +37,14 @@ _NO_WORDS = string("")
 class Agent:
     """A theory at work in a domain. It holds no dialogue, so it can serve any number at once."""
 
-    def __init__(self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool) -> None:
-        self.loaded = loaded
+    def __init__(
+        self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool
+    ) -> None:
+        self.loaded, self.has_own_theory = loaded, is_own_theory
         self.program = program = loaded.program
         self.lexicons = {
-            name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
+            name: lexicon(program, name, loaded.report, is_own_theory)
+            for name in program.domain.languages or ["en"]
         }
         tables = []
         for name in program.domain.tables:
@@ -54,9 +58,10 @@ class Agent:
         self.world = World(program, tables, resources)
         self.machine = Machine(program, self.world.look_up)
         self.compiler = self.machine.compiler
+        self.speaker = Speaker(self.lexicon, self.compiler)
         self._services = Services(
             self.machine,
-            Speaker(self.lexicon, self.compiler),
+            self.speaker,
             Explainer(self.compiler),
             expectation if ("expected", 1) in program.theory.definitions else (),
         )
@@ -85,7 +90,9 @@ class Agent:
         """The opening turn. `facts` go into the theory's FACTS field."""
         if type(seed) is not int:
             raise Error(f"a seed is a whole number, not {clipped(repr(seed))}")
-        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts))
+        return self._turn(
+            Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts)
+        )
 
     def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
         """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
@@ -97,8 +104,22 @@ class Agent:
                 said, words = self._input(said, state)  # type: ignore[assignment]
             moves, confidence = machine.accept(said), _confidence(score if words else 0)
         except TypeError:
-            raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
+            raise Error(
+                f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS
+            ) from None
         return self._turn(Machine.step, state, moves, confidence, words)
+
+    def hear(self, state: State, utterance: Utterance) -> Turn:
+        """`step`, for a line of a transcript or a chat."""
+        if utterance.words is None and utterance.moves is None:
+            return self.step(state, NOISE)
+        return self.step(
+            state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score
+        )
+
+    def perform(self, turn: Turn) -> Term | None:
+        """Call the resource for the action that a turn waits for, if there is one, and give its outcome."""
+        return self.world.perform(turn.request) if turn.request else None
 
     def resume(self, state: State, outcome: Term | str) -> Turn:
         """Go on with a turn that waited for an action."""
@@ -171,7 +192,5 @@ def load(
 ) -> Agent:
     """Load a domain, given as a shipped name, a file or a folder. Raises with all the faults in its files."""
     path = files.find_domain(domain)
-    if isinstance(theory, str) and not theory.endswith(".isu"):
-        theory = files.find_theory(theory, [path if path.is_dir() else path.parent, Path()])
-    loaded = files.open_program(path, None if theory is None else Path(theory))
+    loaded = files.open_program(path, None if theory is None else files.theory_for(path, os.fspath(theory)))
     return Agent(loaded, language, resources or {}, theory is None).with_selector(selector)

@@ -3,6 +3,7 @@
 FILE_BYTES = 4_000_000
 TABLE_BYTES = 64_000_000
 UTTERANCE_CHARACTERS = 2_000
+LINE_CHARACTERS = 100_000  # in a chat, where a line may be moves
 MOVES_PER_TURN = 100
 NESTING = 50  # brackets and prefix forms in a file, and the depth of a term
 FIELDS = 2_000

@@ -8,6 +8,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent
 
 DOMAINS = _ROOT / "domains"
 THEORIES = _PACKAGE / "theories"
+TEMPLATE = _PACKAGE / "cli" / "starter"
 LEXICONS = _PACKAGE / "language"
 
 

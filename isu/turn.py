@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
-from attrs import define, field, frozen
+from attrs import define, frozen
 
 from isu.engine import why as reasons
 from isu.engine.explain import Explainer
@@ -19,6 +20,7 @@ from isu.model.state import State
 from isu.model.terms import Term
 from isu.syntax import tree
 from isu.syntax.parser import parse_term
+from isu.syntax.transcript import Utterance
 
 
 @frozen(eq=False)
@@ -38,7 +40,7 @@ class Turn(Displayed):
     _services: Services
     state: State
     _said: Sequence[Term]
-    _call: tuple[Any, ...] = field()  # the machine's method, the run and the arguments that led here
+    _call: tuple[Any, ...]  # the machine's method, the run and the arguments that led here
 
     @property
     def moves(self) -> tuple[Term, ...]:
@@ -108,6 +110,14 @@ class Turn(Displayed):
         return f"<Turn {', '.join(map(str, self._said)) or 'silence'}>"
 
 
+def reply(turns: Sequence[Turn], in_words: bool) -> Utterance:
+    """What the system said in an exchange, which an action may have split into several turns."""
+    words = " ".join(" ".join(turn.text for turn in turns).split()) if in_words else None
+    return (
+        Utterance(words) if words else Utterance(None, tuple(move for turn in turns for move in turn.moves))
+    )
+
+
 def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
     """Run a turn again with the probes on. One that failed is followed as far as it went."""
     method, first, *args = call
@@ -128,12 +138,16 @@ def origin(turns: Iterable[Turn], fact: Term | str, path: str | None = None) -> 
     turns, term = list(turns), parse_term(fact) if isinstance(fact, str) else fact
     if not turns:
         raise Error("there are no turns to look through")
-    fields = turns[-1].state.fields()
-    paths = [name for name, held in fields.items() if reasons.holds_fact(held, term) and path in (None, name)]
+    paths = [name for name in turns[-1].state.holding(term) if path in (None, name)]
     if not paths:
+        fields = turns[-1].state.fields()
         facts = [m for held in fields.values() if held for m in ([held] if isinstance(held, Term) else held)]
-        raise Error(f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts)))
-    for number, turn in reversed(list(enumerate(turns))):
+        raise Error(
+            f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts))
+        )
+    # A turn that goes on after an action is the same turn of the dialogue.
+    numbers = accumulate(turn._call[0] is Machine.step for turn in turns)
+    for number, turn in reversed(list(zip(map(int, numbers), turns, strict=True))):
         if found := reasons.arrival(term, paths[0], number, turn.events, turn.explainer):
             return found
     raise Error(f"{clipped(term)} was in {paths[0]} before the first of these turns")

@@ -75,23 +75,20 @@ class ConditionChecker(PatternChecker):
             known, other = (left, right) if is_known(left, scope) else (right, left)
         else:
             # The variable goes first where there is a choice, because its type is the one to check against.
-            known, other = sorted(goal.args, key=lambda side: (not is_known(side, scope), type(side) is tree.Pattern))
+            known, other = sorted(
+                goal.args, key=lambda side: (not is_known(side, scope), type(side) is tree.Pattern)
+            )
         if not is_known(known, scope) and isinstance(known, tree.Variable) and goal.operator == "=":
             known, other = (other, known) if isinstance(other, tree.Arithmetic) else (known, other)
         self.term(known, ANY, "", scope, False)
+        if tree.ground(known) and tree.ground(other):
+            return self.term(other, ANY, "", scope, False)
         if goal.operator == "!=":
             for part in tree.walk(other):
                 if isinstance(part, tree.Variable) and part.name != "_":
                     self.term(part, ANY, "", scope, False)
         why = "the relation is given" if modes.is_head(goal) else f"{known.span.text} is"
-        both_written = isinstance(known, tree.Pattern) and not isinstance(other, tree.Variable)
-        wanted = self.type_of(known, scope)
-        self.term(other, ANY if both_written or self._is_constant(wanted) else wanted, why, scope, True)
-
-    @staticmethod
-    def _is_constant(type_: Type) -> bool:
-        """One number says nothing about which others a variable could be compared with."""
-        return isinstance(type_, t.Exactly) and not any(isinstance(m.value, str) for m in type_.members)
+        self.term(other, self.type_of(known, scope), why, scope, True)
 
     def _reading(self, goal: tree.Call, scope: Scope) -> None:
         path, name = goal.args[0], goal.args[0].span.text
@@ -127,7 +124,9 @@ class ConditionChecker(PatternChecker):
                 unknown = [arg for arg, known in zip(args, mode, strict=True) if not known]
                 names = listing([name for name in tree.variables(*unknown) if name not in scope])
                 fix = f"bind it earlier; otherwise, at {faults[0].place.brief}, {faults[0].cause}"
-                self.report.error(f"{goal.name} cannot work out {names} from what is known here", goal.span, fix)
+                self.report.error(
+                    f"{goal.name} cannot work out {names} from what is known here", goal.span, fix
+                )
         elif goal.key in RELATIONS:
             types, enough = RELATIONS[goal.key]
             if goal.name == "row":
@@ -137,11 +136,15 @@ class ConditionChecker(PatternChecker):
                 if tree.steps(args[1]):
                     args[1], mode = tree.Variable(args[1].span, "_"), (mode[0], True, mode[2])
             if not any(all(mode[i] for i in inputs) for inputs in enough):
-                needed = listing((listing(goal.args[i].span.text for i in inputs) for inputs in enough), "or else")
+                needed = listing(
+                    (listing(goal.args[i].span.text for i in inputs) for inputs in enough), "or else"
+                )
                 self.report.error(f"{goal.name} needs to know {needed}", goal.span, "bind that earlier")
         else:
             self._no_such_relation(goal)
-            args = [arg for arg in args if not isinstance(arg, tree.Path) and arg.span.text not in self.fields]
+            args = [
+                arg for arg in args if not isinstance(arg, tree.Path) and arg.span.text not in self.fields
+            ]
             types = [ANY] * len(args)
         for arg, type_ in zip(args, types, strict=True):
             self.term(arg, type_, f"{goal.name} takes", scope, True)
@@ -155,7 +158,7 @@ class ConditionChecker(PatternChecker):
             self.report.error(f"{goal.name} is an effect, not a condition", goal.span, "move it to EFF:")
         else:
             fix = suggest(goal.name, [name for name, _ in keys]) or "define it with DEF:"
-            if self.ontology.owners.get(goal.name):
+            if goal.name in self.ontology.homes:
                 fix = f"it is a term; look for it in the state: in(Path, {goal.span.text})"
             self.report.unknown(goal.name, f"there is no condition {goal.name}", goal.span, fix)
 

@@ -21,7 +21,7 @@ _CLOSED = ("ANY", "INT", "REAL", "STRING")
 class Ontology:
     def __init__(self, theory: Theory, domain: Domain, report: Report) -> None:
         self.theory, self.domain, self.report = theory, domain, report
-        self.owners: dict[str, str] = {}  # for each name that a type has, the first such type
+        self.homes: dict[str, list[str]] = {}  # for each declared name, the types and sorts that have it
         self.definitions = self._given()
         self._names = {*self.definitions, *theory.types}
         for name, statements in theory.types.items():
@@ -41,11 +41,17 @@ class Ontology:
         domain = self.domain
         one_place = {name: sort for name, sort in domain.predicates.items() if sort}
         bare = [constant(name) for name, sort in domain.predicates.items() if not sort]
-        for sort, members in domain.individuals.items():
-            self.owners |= dict.fromkeys([member.name for member in members], sort)
-        self.owners |= dict.fromkeys(domain.predicates, "PROP")
-        self.owners |= {"yes": "ANSWER", "no": "ANSWER", "usr": "PARTICIPANT", "sys": "PARTICIPANT"}
-        self.owners |= {"true": "BOOL", "false": "BOOL", "date": "DATE", "time": "TIME"}
+        names = {sort: [member.name for member in members] for sort, members in domain.individuals.items()}
+        names |= {"PROP": [*domain.predicates], "PREDICATE": [*one_place], "ANSWER": ["yes", "no"]}
+        names |= {
+            "PARTICIPANT": ["usr", "sys"],
+            "BOOL": ["true", "false"],
+            "DATE": ["date"],
+            "TIME": ["time"],
+        }
+        for home, members in names.items():
+            for name in members:
+                self.homes.setdefault(name, []).append(home)
         polar = Form(Kind.POLAR, "", (t.PROP,))
         return {
             **{name: [sort] for name, sort in domain.sorts.items()},
@@ -65,7 +71,12 @@ class Ontology:
     def _declare(self, name: str, statements: Sequence[tree.Statement]) -> None:
         record = self.theory.records.get(name)
         place = statements[-1].subject.span if statements[-1].subject else None
-        if name in _CLOSED or name in GROWTH or name == "MAP" or (record is not None and name in self.definitions):
+        if (
+            name in _CLOSED
+            or name in GROWTH
+            or name == "MAP"
+            or (record is not None and name in self.definitions)
+        ):
             self.report.error(f"{name} is a given type, and cannot be declared like this", place, "rename it")
         elif record is not None:
             self.definitions[name] = [self._record(record)]
@@ -83,15 +94,20 @@ class Ontology:
     def _allow_questions(self) -> None:
         """A wh-question asks about a domain's predicate or a one-place constructor that a theory adds."""
         shapes = Signature({**self.definitions, t.PREDICATION.name: []}).extent(t.PROP).shapes.values()
-        added = [s.name for group in shapes for s in group if isinstance(s, Form) and s.name and len(s.args) == 1]
+        added = [
+            s.name for group in shapes for s in group if isinstance(s, Form) and s.name and len(s.args) == 1
+        ]
         for name in added:
             if self.domain.predicates.get(name):
                 cause = f"{name} already has a meaning in the theory {self.theory.name}"
                 self.report.error(cause, self.domain.declared[name].span, "rename the predicate")
+                self.definitions[t.PREDICATION.name] = [
+                    form for form in self.definitions[t.PREDICATION.name] if getattr(form, "name", "") != name
+                ]
         about = one_of([t.PREDICATE, exactly(*map(constant, added))])
         self.definitions["QUESTION"].insert(0, Form(Kind.WH, "", (about,)))
 
-    def type_of(self, node: tree.Expression, owner: str = "", sorts: bool = False) -> Type:
+    def type_of(self, node: tree.Expression, home: str = "ANY", sorts: bool = False) -> Type:
         """The type that a piece of a declaration stands for. `sorts` lets its arguments name sorts."""
         match node:
             case tree.Variable(name=name):
@@ -107,7 +123,9 @@ class Ontology:
                     return t.Map(self.type_of(args[0]), self.type_of(args[1]))
                 kinds = [*GROWTH, "MAP"]
                 if kind in kinds:
-                    self.report.error(f"{kind} takes {'two types' if kind == 'MAP' else 'one type'}", node.span)
+                    self.report.error(
+                        f"{kind} takes {'two types' if kind == 'MAP' else 'one type'}", node.span
+                    )
                 else:
                     fix = suggest(kind, kinds) or f"the containers are {listing(kinds)}"
                     self.report.error(f"there is no container {kind}", node.predicate.span, fix)
@@ -115,11 +133,13 @@ class Ontology:
                 return self._record(fields_of(node, {}))
             case tree.Pattern() if node.kind not in (Kind.LIST, Kind.MAP):
                 if node.name:
-                    self.owners.setdefault(node.name, owner)
+                    self.homes.setdefault(node.name, []).append(home)
                 if node.ground and not node.args:
                     return exactly(node.ground)
                 parts = tuple(self._argument(arg, sorts) for arg in node.args)
-                return Form(node.kind, node.name, (one_of(parts),) if node.kind is Kind.ALTERNATIVE else parts)
+                return Form(
+                    node.kind, node.name, (one_of(parts),) if node.kind is Kind.ALTERNATIVE else parts
+                )
             case _:
                 self.report.error("this is not a type", node.span, "a list's type is written LIST(PROP)")
         return t.ANY
@@ -128,7 +148,7 @@ class Ontology:
         name = node.span.text
         if sorts and (name in self.domain.sorts or name in t.OPEN_SORTS):
             return Named(name) if name in self.domain.sorts else t.OPEN_SORTS[name]
-        if name.upper() in self._names and name.islower() and name not in self.owners:
+        if name.upper() in self._names and name.islower() and name not in self.homes:
             self.report.warn(f"{name} is a constant here", node.span, f"the type is written {name.upper()}")
         return self.type_of(node, sorts=sorts)
 
@@ -147,7 +167,9 @@ class Ontology:
         """Spell out the named records and containers that a path can go through."""
         self._fields += 1
         if self._fields > limits.FIELDS or len(within) > limits.NESTING:
-            cause = f"the state has more than {limits.FIELDS:,} fields, or nests more than {limits.NESTING} deep"
+            cause = (
+                f"the state has more than {limits.FIELDS:,} fields, or nests more than {limits.NESTING} deep"
+            )
             raise Error(cause, self.theory.span)
         if isinstance(type_, Named) and type_ in within:
             fix = "keep the inner one in a container, such as a LIST"

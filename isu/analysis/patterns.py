@@ -1,6 +1,7 @@
 """Checks terms and paths against the types that their places call for."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from attrs import Factory, define
 
@@ -9,9 +10,20 @@ from isu.analysis.ontology import Ontology
 from isu.analysis.report import Report
 from isu.errors import clipped, closest, counted, listing, suggest
 from isu.model import types as t
+from isu.model.signature import CALENDAR
 from isu.model.terms import Kind, tag
 from isu.model.types import ANY, Form, Type, a, one_of
 from isu.syntax import tree
+
+_TYPES: dict[object, Type] = {
+    tree.Application: t.PROP,
+    tree.Arithmetic: t.REAL,
+    tree.Cons: LIST,
+    Kind.LIST: LIST,
+    Kind.NUMBER: t.REAL,
+    Kind.STRING: t.STRING,
+    **dict.fromkeys((Kind.WH, Kind.POLAR, Kind.ALTERNATIVE), t.QUESTION),
+}
 
 
 @define
@@ -34,6 +46,12 @@ class PatternChecker:
         self.ontology, self.report = ontology, report
         self.signature = ontology.signature
         self.fields = dict(ontology.layout.root.fields)
+
+    @cached_property
+    def _coined(self) -> set[str]:
+        """The names in the heads of DEFs, which need no type to be of use."""
+        heads = [clause.head for clauses in self.ontology.theory.definitions.values() for clause in clauses]
+        return {node.name for node in tree.walk(*heads) if isinstance(node, tree.Pattern)}
 
     def term(self, node: tree.Expression, wanted: Type, why: str, scope: Scope, binds: bool) -> None:
         """`why` says who wants the type, as in "SHARED.QUD holds". `binds` lets it give variables values."""
@@ -88,7 +106,7 @@ class PatternChecker:
         if name in scope.hidden:
             word = scope.hidden[name].span.text[:6].split("(")[0].split()[0].lower()
             return f"{word} binds nothing: give {name} a value outside it"
-        if name.lower() in self.ontology.owners:
+        if name.lower() in self.ontology.homes:
             return f"a capital makes a variable; did you mean {name.lower()}?"
         known = [other for other in scope.types if not other.startswith("$")]
         return suggest(name, known) or "an earlier condition must give it one"
@@ -97,13 +115,13 @@ class PatternChecker:
         extent = self.signature.extent(wanted)
         types: Sequence[Type] = [ANY] * len(node.args)
         keys = [tree.ground(arg) for arg in node.args]
-        shapes = extent.shapes.get(tag(node.kind, node.name, len(node.args)))
+        shapes = extent.shapes.get(node.tag)
         if ANY in extent.names:
             types = self._unconstrained(node)
         elif shapes:
             options = [self.signature.arguments(shape, keys) for shape in shapes]
             types = [one_of(column) for column in zip(*options, strict=True)]
-        elif node.ground not in extent.members and not self.signature.overlap(self.type_of(node, scope), wanted):
+        elif node.ground not in extent.members and not self._might_be(node, wanted):
             self._misfit(node, wanted, why)
         if node.kind is Kind.RECORD:
             return self._record(node, types, wanted, scope)
@@ -117,14 +135,21 @@ class PatternChecker:
                 inner = {Kind.POLAR: "? takes", Kind.NEGATION: "~ takes"}.get(node.kind, why)
                 self.term(arg, type_, inner, scope, binds)
 
+    def _might_be(self, node: tree.Pattern, wanted: Type) -> bool:
+        """Numbers, strings, dates and times are members of open types, which list nothing."""
+        if node.tag in CALENDAR:
+            return self.signature.overlap(CALENDAR[node.tag][0], wanted)
+        is_open = node.kind in (Kind.NUMBER, Kind.STRING)
+        return bool(is_open and node.ground and self.signature.overlap(t.exactly(node.ground), wanted))
+
     def _unconstrained(self, node: tree.Pattern) -> Sequence[Type]:
         """Where any term would do, a term's own form still says much about its parts."""
-        owners = self.ontology.owners
-        is_name = node.kind in (Kind.CONSTANT, Kind.COMPOUND)
-        if is_name and node.name not in owners and (meant := closest(node.name, owners, 0.8)):
+        homes, is_name = self.ontology.homes, node.kind in (Kind.CONSTANT, Kind.COMPOUND)
+        coined = self._coined if node.name not in self._coined else ()
+        if is_name and node.name not in homes and (meant := closest(node.name, [*homes, *coined], 0.8)):
             self.report.warn(f"no type has {node.name}", node.span, f"did you mean {meant}?")
         whole = t.PREDICATION if node.name else t.QUESTION
-        shapes = self.signature.extent(whole).shapes.get(tag(node.kind, node.name, len(node.args)))
+        shapes = self.signature.extent(whole).shapes.get(node.tag)
         return self.signature.arguments(shapes[0], node.args) if shapes else [ANY] * len(node.args)
 
     def _asked_about(self, predicate: tree.Pattern, wanted: Type, why: str) -> None:
@@ -145,7 +170,7 @@ class PatternChecker:
                 self.term(value, type_, f"{key.span.text} holds", scope, False)
 
     def _misfit(self, node: tree.Pattern, wanted: Type, why: str) -> None:
-        extent, name, owners = self.signature.extent(wanted), node.name, self.ontology.owners
+        extent, name, homes = self.signature.extent(wanted), node.name, self.ontology.homes
         if node.kind not in (Kind.CONSTANT, Kind.COMPOUND):
             return self.report.error(f"this is {a(node.kind.value)}, but {why} {a(wanted)}", node.span)
         forms = [s for group in extent.shapes.values() for s in group if isinstance(s, Form) and s.name]
@@ -154,10 +179,14 @@ class PatternChecker:
             usage = listing([form for form in forms if form.name == name] or [name], "or")
             cause = f"{name} has {counted(len(node.args), 'argument')} here, but {why} {a(wanted)}"
             self.report.error(cause, node.span, f"it is written {usage}")
-        elif owners.get(name):
-            self.report.error(f"{name} is {a(owners[name])}, but {why} {a(wanted)}", node.span, suggest(name, names))
+        elif homes.get(name, ["ANY"]) != ["ANY"]:
+            self.report.error(
+                f"{name} is {a(homes[name][0])}, but {why} {a(wanted)}", node.span, suggest(name, names)
+            )
         else:
-            fix = suggest(name, names) or (f"it could be {listing(sorted(set(names)), 'or')}" if names else None)
+            fix = suggest(name, names) or (
+                f"it could be {listing(sorted(set(names)), 'or')}" if names else None
+            )
             self.report.unknown(name, f"{name} is not declared, and {why} {a(wanted)}", node.span, fix)
 
     def _expect(self, node: tree.Expression, actual: Type, wanted: Type, why: str) -> bool:
@@ -173,32 +202,22 @@ class PatternChecker:
         return ANY if ANY in extent.names else one_of(self.signature.arguments(s, "kv")[0] for s in shapes)
 
     def type_of(self, node: tree.Expression, scope: Scope) -> Type:
-        match node:
-            case tree.Variable():
-                return scope.types.get(node.name, ANY)
-            case tree.Application():
-                return t.PREDICATION
-            case tree.Arithmetic():
-                return t.REAL
-            case tree.Pattern(kind=Kind.CONSTANT | Kind.NUMBER | Kind.STRING) if node.ground:
-                return t.exactly(node.ground)
-            case tree.Pattern(kind=Kind.ALTERNATIVE):
-                return Form(node.kind, "", (ANY,))
-            case tree.Pattern(kind=Kind.LIST) | tree.Cons():
-                return LIST
-            case tree.Pattern() if node.kind not in (Kind.RECORD, Kind.MAP):
-                form = Form(node.kind, node.name, tuple(self.type_of(arg, scope) for arg in node.args))
-                # The negation of what may itself be negative is of the same type as that.
-                inner = self.signature.extent(form.args[0])
-                undone = node.kind is Kind.NEGATION and (form.tag in inner.shapes or ANY in inner.names)
-                return one_of([form, t.ANSWER]) if undone else form
-        return ANY
+        """The type that a term is of, not the narrowest one: `likes(paris)` says that likes takes a city."""
+        if isinstance(node, tree.Variable):
+            return scope.types.get(node.name, ANY)
+        if not isinstance(node, tree.Pattern):
+            return _TYPES.get(type(node), ANY)
+        if node.kind not in (Kind.CONSTANT, Kind.COMPOUND):
+            return _TYPES.get(node.kind, ANY)
+        return one_of(map(t.Named, self.ontology.homes.get(node.name, ["ANY"])))
 
     def path(self, node: tree.Expression, scope: Scope, writing: bool) -> Type | None:
         """The type of what a path leads to, or None after a fault."""
         steps = tree.steps(node)
         if not steps or not isinstance(root := steps[0], tree.Name):
-            self.report.error("expected a path, such as SHARED.QUD", node.span, suggest(node.span.text, self.paths))
+            self.report.error(
+                "expected a path, such as SHARED.QUD", node.span, suggest(node.span.text, self.paths)
+            )
             return None
         if root.name not in self.fields:
             if root.name in scope and len(steps) == 1 and not writing:

@@ -49,7 +49,9 @@ class Theory:
                 todo += part.parts
             elif (name := part if isinstance(part, str) else part.name) not in reached:
                 reached.add(name)
-                todo += [self.algorithms[name].body] if name in self.algorithms else self.classes.get(name, ())
+                todo += (
+                    [self.algorithms[name].body] if name in self.algorithms else self.classes.get(name, ())
+                )
         return reached
 
 
@@ -80,8 +82,13 @@ class Layer:
         for declaration in declarations:
             self.declare(declaration)
         # Last, so that a rule can be placed beside one that comes later in the file.
-        for placement, current in self.placements:
-            self.place(placement, current)
+        waiting = dict(self.placements)
+        while waiting:
+            unplaced = {placement.name.name for placement in waiting if placement.keyword == "U-RULE"}
+            ready = next(
+                (p for p in waiting if not p.other or p.other.name not in unplaced), next(iter(waiting))
+            )
+            self.place(ready, waiting.pop(ready))
 
     def declare(self, declaration: tree.Declaration) -> None:
         theory = self.theory
@@ -118,7 +125,9 @@ class Layer:
         elif isinstance(statement.subject, tree.Name):
             name = statement.subject.name
             if not name.isupper():
-                self.report.error("types are written in upper case", statement.subject.span, f"write {name.upper()}")
+                self.report.error(
+                    "types are written in upper case", statement.subject.span, f"write {name.upper()}"
+                )
             if len(items) == 1 and is_record(items[0]):
                 fields_of(items[0], theory.records.setdefault(name, {}))
             theory.types.setdefault(name, []).append(statement)
@@ -134,12 +143,18 @@ class Layer:
     def is_new(self, kind: str, name: str, span: Span) -> bool:
         first = self.declared.setdefault((kind, name), span)
         if first is not span:
-            self.report.error(f"the {kind} {name} is already declared on line {first.line}", span, "rename one")
+            self.report.error(
+                f"the {kind} {name} is already declared on line {first.line}", span, "rename one"
+            )
         return first is span
 
     def is_free(self, kind: str, name: tree.Name) -> bool:
         theory = self.theory
-        for other, names in (("rule", theory.rules), ("class", theory.classes), ("algorithm", theory.algorithms)):
+        for other, names in (
+            ("rule", theory.rules),
+            ("class", theory.classes),
+            ("algorithm", theory.algorithms),
+        ):
             if other != kind and name.name in names:
                 cause = f"{name.name} names both this {kind} and an earlier {other}"
                 self.report.error(cause, name.span, "an algorithm calls all three by name, so rename one")
@@ -167,7 +182,9 @@ class Layer:
         rules, classes = self.theory.rules, self.theory.classes
         for name in filter(None, (placement.name, placement.other)):
             if name.name not in rules:
-                self.report.unknown(name.name, f"there is no rule {name.name}", name.span, suggest(name.name, rules))
+                self.report.unknown(
+                    name.name, f"there is no rule {name.name}", name.span, suggest(name.name, rules)
+                )
                 self.unlist(name.name)
                 return
         if placement.other is None:
@@ -191,7 +208,14 @@ class Layer:
 
     def drop(self, item: tree.Expression) -> None:
         theory, name = self.theory, item.span.text
-        named = [theory.rules, theory.classes, theory.algorithms, theory.macros, theory.properties, theory.types]
+        named = [
+            theory.rules,
+            theory.classes,
+            theory.algorithms,
+            theory.macros,
+            theory.properties,
+            theory.types,
+        ]
         known = [*(key for table in named for key in table), *(key[0] for key in theory.definitions)]
         if name in known:
             self.unlist(name)

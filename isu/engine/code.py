@@ -87,7 +87,7 @@ class Module:
         self._lock = RLock()
 
     def constant(self, value: object) -> str:
-        key = value if isinstance(value, str) else id(value)
+        key = value if type(value) is str else id(value)
         if key not in self._names:
             self._names[key] = f"k{len(self._names)}"
             self.namespace[self._names[key]] = value
@@ -109,7 +109,11 @@ class Module:
         with self._lock:
             if name in self._unwritten:
                 self._unwritten[name](function := Function())
-                lines = [(f"def {name}({', '.join(function.parameters)}):", None), *function.lines, (" pass", None)]
+                lines = [
+                    (f"def {name}({', '.join(function.parameters)}):", None),
+                    *function.lines,
+                    (" pass", None),
+                ]
                 self._spans[name] = [span for _, span in lines]
                 made: dict[str, Any] = {}
                 exec(compile("\n".join(code for code, _ in lines), "<rules>", "exec"), self.namespace, made)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from pyrsistent import pvector
+
 from isu.analysis.modes import bound_by
 from isu.engine.code import Function, packed
 from isu.engine.effects import EffectCompiler
@@ -36,6 +38,14 @@ class Compiler(EffectCompiler):
         solve = self.module.load(self.query((goals,), inputs, outputs))
         for values in solve([*(state.slots if state else ()), *BUDGETS, run], 0, *map(known.get, inputs)):
             yield {**known, **dict(zip(outputs, values, strict=True))}
+
+    def after(
+        self, effects: tree.Effects, state: State, known: Mapping[str, Term], run: Run | None = None
+    ) -> State:
+        """The state that checked effects lead to."""
+        s = [*state.slots, *BUDGETS, run]
+        self.module.load(self.action(effects, list(known)))(s, *known.values())
+        return State(state.layout, pvector(s[:STEPS]))
 
     def _strategy(self, f: Function, node: tree.Strategy, scope: Scope, probed: bool) -> str:
         """Code that runs the strategy and gives True or False."""
@@ -74,7 +84,7 @@ class Compiler(EffectCompiler):
     def _write_named(self, name: tree.Name, probed: bool, f: Function) -> None:
         algorithm = self.theory.algorithms[name.name]
         self._spend(f, algorithm.name)
-        f.line(f"return {self._strategy(f, algorithm.body, {}, probed)}")
+        f.line(f"return {self._strategy(f, algorithm.body, {}, probed)}", algorithm.name.span)
 
     def _spend(self, f: Function, node: tree.Strategy) -> None:
         steps = f"s[{len(self.program.layout.blank(0))}]"  # STEPS, by the faster index from the front
@@ -96,7 +106,9 @@ class Compiler(EffectCompiler):
                 body = self._strategy(f, node.parts[0], scope, probed)
             else:
                 body = self._linked(node, list(scope), probed, self._write_guarded) + packed(f.parameters)
-            f.line("rounds = 0")  # lets the report of an endless turn tell the guilty loop from those around it
+            f.line(
+                "rounds = 0"
+            )  # lets the report of an endless turn tell the guilty loop from those around it
             with f.block(f"while (result := {body}):", node.span):
                 f.line("rounds += 1")
                 self._spend(f, node)

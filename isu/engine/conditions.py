@@ -1,8 +1,12 @@
 """Compiles conditions into nested tests and loops, and DEFs into one function for each way they are called."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import islice
 from typing import Any, TypeAlias
+
+from attrs import frozen
 
 from isu import limits
 from isu.analysis import modes
@@ -14,6 +18,7 @@ from isu.engine.code import Function, Step, conjunction, packed
 from isu.engine.patterns import Scope, Slot, Slots
 from isu.engine.places import PlaceCompiler
 from isu.engine.work import CALLS, EndlessError, Work
+from isu.errors import Error
 from isu.model import terms
 from isu.model.terms import Kind, Term
 from isu.model.types import Container, Map
@@ -23,14 +28,14 @@ from isu.syntax import tree
 LookUp: TypeAlias = Callable[[Work, Term, Sequence[Term]], Iterable[Term]]
 
 _MOST_LOOPS = 8  # in one function; Python allows 20, and effects need some
-_WIDE = {"predicate", "individual", "append"}  # these can have very many solutions
+_MOST_KEPT = 32
 
 
 class ConditionCompiler(PlaceCompiler):
     def __init__(self, program: Program, look_up: LookUp) -> None:
         super().__init__(program)
         self._look_up = look_up
-        self._cached: dict[tuple[Key, Mode], bool] = {}
+        self._cached: dict[Key, bool] = {}
 
     def solve(self, f: Function, goals: tree.Conditions, scope: Scope) -> list[Step]:
         """The steps to each solution of the conditions. The scope gains the variables that they bind."""
@@ -56,7 +61,9 @@ class ConditionCompiler(PlaceCompiler):
             case tree.Or():
                 if names := self._new((goal,), scope):
                     return self._delegate(f, goal.branches, scope, names)
-                return [Step(f"({' or '.join(self.holds(f, side, scope) for side in goal.branches)})", goal.span)]
+                return [
+                    Step(f"({' or '.join(self.holds(f, side, scope) for side in goal.branches)})", goal.span)
+                ]
             case tree.SetOf():
                 item = tree.equation("$item", goal.template)
                 found = self.solutions(((*goal.body, item),), scope, ["$item"])
@@ -76,18 +83,28 @@ class ConditionCompiler(PlaceCompiler):
                 return conjunction(steps)
         return self.solutions((goals,), scope, None)
 
-    def solutions(self, branches: Sequence[tree.Conditions], scope: Scope, outputs: Sequence[str] | None) -> str:
+    def solutions(
+        self, branches: Sequence[tree.Conditions], scope: Scope, outputs: Sequence[str] | None
+    ) -> str:
         """Code that calls a function for the branches: a generator of `outputs`, or, with None, a test."""
-        inputs = [name for name in tree.variables(*(goal for goals in branches for goal in goals)) if name in scope]
+        inputs = [
+            name for name in tree.variables(*(goal for goals in branches for goal in goals)) if name in scope
+        ]
         name = self.query(branches, inputs, outputs)
         return f"{name}{packed(['s', 'd', *(self.term(scope[name]) for name in inputs)])}"
 
-    def query(self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None) -> str:
+    def query(
+        self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None
+    ) -> str:
         key = ("query", *branches, tuple(inputs), None if outputs is None else tuple(outputs))
         return self.module.link(key, partial(self._write, branches, inputs, outputs))
 
     def _write(
-        self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None, f: Function
+        self,
+        branches: Sequence[tree.Conditions],
+        inputs: Sequence[str],
+        outputs: Sequence[str] | None,
+        f: Function,
     ) -> None:
         f.parameters.append("d")
         given = f.take(inputs)
@@ -98,7 +115,9 @@ class ConditionCompiler(PlaceCompiler):
                 f.line("return True" if outputs is None else f"yield {found}")
         f.line("return False" if outputs is None or branches else "yield from ()")
 
-    def _delegate(self, f: Function, branches: Sequence[tree.Conditions], scope: Scope, names: list[str]) -> list[Step]:
+    def _delegate(
+        self, f: Function, branches: Sequence[tree.Conditions], scope: Scope, names: list[str]
+    ) -> list[Step]:
         code = self.solutions(branches, scope, names)
         locals_ = [f.fresh() for _ in names]
         scope.update(zip(names, locals_, strict=True))
@@ -116,7 +135,11 @@ class ConditionCompiler(PlaceCompiler):
             sides = [self.build(side, scope) for side in goal.args]
             return [Step(f"{self.call(relations.order, *sides)} {goal.operator} 0", goal.span)]
         known, pattern = sorted(goal.args, key=lambda side: (not is_known(side, scope), _can_fail(side)))
-        if isinstance(pattern, tree.Variable) and pattern.name not in scope and isinstance(known, tree.Variable):
+        if (
+            isinstance(pattern, tree.Variable)
+            and pattern.name not in scope
+            and isinstance(known, tree.Variable)
+        ):
             if pattern.name != "_":
                 scope[pattern.name] = scope[known.name]
                 return []
@@ -127,7 +150,9 @@ class ConditionCompiler(PlaceCompiler):
         place, pattern, span = self.locate(goal.args[0], scope), goal.args[-1], goal.span
         steps: list[Step] = []
         if goal.name == "val":
-            is_whole = isinstance(place, Slots) or (isinstance(place, Slot) and isinstance(place.type, Container | Map))
+            is_whole = isinstance(place, Slots) or (
+                isinstance(place, Slot) and isinstance(place.type, Container | Map)
+            )
             if is_whole and isinstance(pattern, tree.Variable) and pattern.name not in (*scope, "_"):
                 assert isinstance(place, Slot | Slots)
                 scope[pattern.name] = self.snapshot(f, place, steps)
@@ -171,10 +196,12 @@ class ConditionCompiler(PlaceCompiler):
         mode = modes.mode_of(goal, scope)
         inputs = [self.build(arg, scope) for arg, known in zip(goal.args, mode, strict=True) if known]
         name = self.module.link(("DEF", goal.key, mode), partial(self._write_definition, goal.key, mode))
-        code = name + packed(inputs if self._is_cached(goal.key, mode) else ["s", "d", *inputs])
+        code = name + packed(inputs if self._is_cached(goal.key) else ["s", "d", *inputs])
         if all(mode):
             return [Step(code, goal.span)]
-        return self._rows(f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope)
+        return self._rows(
+            f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope
+        )
 
     def _write_definition(self, key: Key, mode: Mode, f: Function) -> None:
         clauses = self.theory.definitions[key]
@@ -185,34 +212,23 @@ class ConditionCompiler(PlaceCompiler):
         inputs = [modes.parameter(index) for index, known in enumerate(mode) if known]
         outputs = [modes.parameter(index) for index, known in enumerate(mode) if not known]
         self._write([modes.unfold(clause, mode) for clause in clauses], inputs, outputs or None, f)
-        if self._is_cached(key, mode):
+        if self._is_cached(key):
             f.wrap = _remembered_solutions if outputs else _remembered_test
 
-    def _is_cached(self, key: Key, mode: Mode) -> bool:
-        """A DEF that does not read the state is remembered, unless finding all its solutions could matter."""
-        if (key, mode) not in self._cached:
+    def _is_cached(self, key: Key) -> bool:
+        """A DEF is remembered if it does not read the state, and cannot spend the turn's budget."""
+        if key not in self._cached:
             definitions = self.theory.definitions
             below = modes.callees(key, definitions) & definitions.keys()
-            clauses = [clause for other in {key, *below} for clause in definitions[other]]
-            nodes = list(tree.walk(*(node for clause in clauses for node in (*clause.head.args, *clause.body))))
-            self._cached[key, mode] = not (
-                any(other in modes.callees(other, definitions) for other in below)
-                or any(self._reads_state(node) for node in nodes)
-                or (not all(mode) and any(_is_open_ended(node, mode) for node in nodes))
-            )
-        return self._cached[key, mode]
+            goals = [goal for other in {key, *below} for clause in definitions[other] for goal in clause.body]
+            recurses = any(other in modes.callees(other, definitions) for other in below)
+            self._cached[key] = not recurses and not any(map(self._reads_state, tree.walk(*goals)))
+        return self._cached[key]
 
     def _reads_state(self, node: tree.Node) -> bool:
         if isinstance(node, tree.Variable):
             return node.name in self.fields
         return isinstance(node, tree.Path) or (isinstance(node, tree.Call) and node.name == "row")
-
-
-def _is_open_ended(node: tree.Node, mode: Mode) -> bool:
-    """Could this fail with an error, or go through the whole domain, in a solution that nobody asks for?"""
-    if isinstance(node, tree.Call):
-        return node.name in _WIDE or (node.name == "fits" and sum(mode) < len(mode) - 1)
-    return isinstance(node, tree.Arithmetic) or (isinstance(node, tree.Comparison) and node.operator[0] in "<>")
 
 
 def _can_fail(node: tree.Expression) -> bool:
@@ -232,5 +248,21 @@ def _remembered_test(test: Callable[..., bool]) -> Any:
     return lru_cache(maxsize=4096)(partial(test, None, 0))
 
 
+@frozen
+class _OnDemand:
+    solve: Callable[[], Iterator[tuple[Term, ...]]]
+
+    def __iter__(self) -> Iterator[tuple[Term, ...]]:
+        return self.solve()
+
+
 def _remembered_solutions(solve: Callable[..., Iterator[tuple[Term, ...]]]) -> Any:
-    return lru_cache(maxsize=4096)(lambda *inputs: tuple(dict.fromkeys(solve(None, 0, *inputs))))
+    """Keeps all the solutions, unless they are many, or one that nobody may ask for ends in an error."""
+
+    def solutions(*inputs: Term) -> Iterable[tuple[Term, ...]]:
+        with suppress(Error):
+            if len(found := list(islice(solve(None, 0, *inputs), _MOST_KEPT))) < _MOST_KEPT:
+                return tuple(dict.fromkeys(found))
+        return _OnDemand(partial(solve, None, 0, *inputs))
+
+    return lru_cache(maxsize=4096)(solutions)

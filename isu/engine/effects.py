@@ -9,7 +9,7 @@ from isu.engine.code import Function, packed
 from isu.engine.conditions import ConditionCompiler
 from isu.engine.patterns import Scope, Slot, Slots
 from isu.engine.places import Entry, Place
-from isu.errors import Error
+from isu.errors import Error, Span
 from isu.model import containers, terms
 from isu.model.types import Container, Map
 from isu.syntax import tree
@@ -72,7 +72,7 @@ class EffectCompiler(ConditionCompiler):
         if name == "clear":
             return self.store(f, place, None, span)
         if name == "set":
-            return self._set(f, place, effect.args[1], scope)
+            return self._set(f, place, effect.args[1], scope, span)
         if isinstance(held, Map):
             return self.store(f, self.below(place, self.build(effect.args[1], scope)), None, span)
         assert isinstance(held, Container) and not isinstance(place, Slots)
@@ -92,14 +92,14 @@ class EffectCompiler(ConditionCompiler):
         else:
             f.line(f"{place.code} = {code}", span)
 
-    def _set(self, f: Function, place: Place, node: tree.Expression, scope: Scope) -> None:
+    def _set(self, f: Function, place: Place, node: tree.Expression, scope: Scope, span: Span) -> None:
         if isinstance(place, Slots) and isinstance(node, tree.Pattern) and node.kind is terms.Kind.RECORD:
             given = {key.span.text: value for key, value in zip(node.args[::2], node.args[1::2], strict=True)}
             for name, part in place.fields.items():
                 if name in given:
-                    self._set(f, part, given[name], scope)
+                    self._set(f, part, given[name], scope, span)
                 else:
-                    self.store(f, part, None, node.span)
+                    self.store(f, part, None, span)
         else:
             value = scope[node.name] if isinstance(node, tree.Variable) else self.build(node, scope)
-            self.store(f, place, value, node.span)
+            self.store(f, place, value, span)

@@ -4,9 +4,10 @@ There is no second matcher here. Each finding is the answer of the compiler to a
 of the conditions, one side of an `or`, one clause of a DEF.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cache, partial
+from itertools import islice
 from typing import Any, TypeAlias
 
 from attrs import frozen
@@ -61,7 +62,7 @@ class Derivation:
 class Explainer:
     def __init__(self, compiler: Compiler) -> None:
         self.compiler, self.definitions = compiler, compiler.theory.definitions
-        self.find = compiler.find
+        self.find, self.after = compiler.find, compiler.after
         # The compiler knows conditions by identity, so those made here are made once.
         self._unfold, self._equation, self._negation = cache(modes.unfold), cache(_equation), cache(tree.Not)
         self._member = cache(_member)
@@ -69,7 +70,7 @@ class Explainer:
     def of(self, run: Run) -> "Explainer":
         """An explainer for one turn, which sees the look-ups of that turn instead of making its own."""
         twin = copy(self)
-        twin.find = partial(self.compiler.find, run=run)
+        twin.find, twin.after = partial(self.find, run=run), partial(self.after, run=run)
         return twin
 
     def derive(self, goals: tree.Conditions, state: State, given: Bindings, depth: int = 0) -> Derivation:
@@ -80,22 +81,62 @@ class Explainer:
                 break
             solution, reached = further, reached + 1
         findings = self.prove(goals[:reached], state, given, solution, depth)
-        return Derivation([*findings, *(self._refute(g, state, solution, depth) for g in goals[reached:][:1])])
+        return Derivation(
+            [*findings, *(self._refute(g, state, solution, depth) for g in goals[reached:][:1])]
+        )
 
     def prove(
         self, goals: tree.Conditions, state: State, given: Bindings, solution: Bindings, depth: int = 0
     ) -> list[Finding]:
         findings = []
         for goal in goals:
-            after = {**given, **{name: solution[name] for name in modes.bound_by([goal], self.compiler.fields)}}
+            after = {
+                **given,
+                **{name: solution[name] for name in modes.bound_by([goal], self.compiler.fields)},
+            }
             findings.append(self._confirm(goal, state, given, after, depth))
             given = after
         return findings
 
+    def guards(
+        self, effects: tree.Effects, state: State, given: Bindings, arrives: Callable[[State, State], bool]
+    ) -> list[Finding]:
+        """How the conditions held of the `if`s and `forall`s around the last effect that made some change."""
+        found: list[Finding] = []
+        for effect in effects:
+            before, state = state, self.after((effect,), state, given)
+            if not arrives(before, state):
+                continue
+            found = []
+            if isinstance(effect, tree.Guarded):
+                found = self._guarded(effect, before, given, arrives)
+            elif macro := self.compiler.theory.macros.get(effect.name):
+                matches = tuple(self._equation(index, arg) for index, arg in enumerate(effect.args))
+                values = self._first(matches, before, given) or {}
+                names = tree.variables(*macro.head.args)
+                inner = {name: values[modes.parameter(index)] for index, name in enumerate(names)}
+                found = self.guards(macro.effects, before, inner, arrives)
+        return found
+
+    def _guarded(
+        self, effect: tree.Guarded, start: State, given: Bindings, arrives: Callable[[State, State], bool]
+    ) -> list[Finding]:
+        solutions = islice(self.find(effect.guard, start, given), None if effect.every else 1)
+        state, found = start, None
+        for solution in {tuple(solution.values()): solution for solution in solutions}.values():
+            before, state = state, self.after(effect.then, state, solution)
+            if arrives(before, state):
+                found = self.prove(effect.guard, start, given, solution)
+                found += self.guards(effect.then, before, solution, arrives)
+        absence = Finding(self._negation(effect.span, effect.guard), True, given, given)
+        return [absence, *self.guards(effect.otherwise, start, given, arrives)] if found is None else found
+
     def _first(self, goals: tree.Conditions, state: State, given: Bindings) -> dict[str, Term] | None:
         return next(self.find(goals, state, given), None)
 
-    def _confirm(self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int) -> Finding:
+    def _confirm(
+        self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int
+    ) -> Finding:
         if path := self._path(goal, given):
             assert isinstance(goal, tree.Call)
             member = None
@@ -117,8 +158,8 @@ class Explainer:
                     if all(found[name] is value for name, value in after.items()):
                         yield [Derivation(self.prove(branch, state, given, found, depth))]
         elif isinstance(goal, tree.SetOf):
-            solutions = zip(range(20), find(goal.body, state, given), strict=False)
-            yield [Derivation(self.prove(goal.body, state, given, found, depth)) for _, found in solutions]
+            solutions = islice(find(goal.body, state, given), 20)
+            yield [Derivation(self.prove(goal.body, state, given, found, depth)) for found in solutions]
         elif isinstance(goal, tree.Call) and goal.key in self.definitions:
             matches = tuple(self._equation(index, arg) for index, arg in enumerate(goal.args))
             for clause, goals, inputs in self._clauses(goal, state, given):
@@ -176,7 +217,9 @@ class Explainer:
             if not last or last.holds or not modes.is_head(last.condition):
                 below.append(derivation)
         if not below:
-            note = f"no clause of {goal.name} matches" if self.definitions[goal.key] else "the domain gives none"
+            note = (
+                f"no clause of {goal.name} matches" if self.definitions[goal.key] else "the domain gives none"
+            )
         return below, note
 
     def _about_domain(self, goal: tree.Call, given: Bindings) -> str | None:

@@ -33,11 +33,13 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
     with suppress(*FAULTS):
         rules = recent()
     loop = max(reversed(frames), key=lambda pair: pair[0].f_locals.get("rounds", 0))[1] if frames else None
-    extent = f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
+    extent = (
+        f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
+    )
     if not rules:
         fix = "repeat stops only when its body fails, and try never fails"
         return Error(f"the turn did not end {extent}: this goes round without any rule firing", loop, fix)
-    names = list(dict.fromkeys(rules))
+    names = [name for name in compiler.theory.rules if name in rules]
     cause = f"the turn did not end {extent}: {listing(names)} {'keep' if names[1:] else 'keeps'} firing"
     return Error(cause, loop, "an effect in the loop must make one of its conditions false")
 
@@ -45,7 +47,11 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
 def _owner(theory: Theory, span: Span) -> str | None:
     declarations = [
         *((f"rule {name}", rule.span) for name, rule in theory.rules.items()),
-        *((f"DEF {key[0]}", clause.span) for key, clauses in theory.definitions.items() for clause in clauses),
+        *(
+            (f"DEF {key[0]}", clause.span)
+            for key, clauses in theory.definitions.items()
+            for clause in clauses
+        ),
         *((f"macro {name}", macro.span) for name, macro in theory.macros.items()),
         *((f"algorithm {name}", algorithm.span) for name, algorithm in theory.algorithms.items()),
         *(("INIT", init.span) for init in theory.inits),

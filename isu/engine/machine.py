@@ -36,7 +36,11 @@ class Machine:
         self.program, self.layout = program, program.layout
         self.compiler = Compiler(program, look_up)
         slots = {path: index for path, (index, _) in self.layout.slots.items()}
-        self._speaker, self._latest, self._next = slots["LATEST_SPEAKER"], slots["LATEST_MOVES"], slots["NEXT_MOVES"]
+        self._speaker, self._latest, self._next = (
+            slots["LATEST_SPEAKER"],
+            slots["LATEST_MOVES"],
+            slots["NEXT_MOVES"],
+        )
         # 0 stands for a field that the theory does without: no field has that slot.
         self.score, self.input, self._status, self._requests = (
             slots.get(name, 0) for name in ("SCORE", "INPUT", "PROGRAM_STATE", "REQUESTS")
@@ -83,7 +87,9 @@ class Machine:
     def step(self, run: Run | None, state: State, moves: Members, score: Term, words: Term | None) -> Result:
         s = state.slots.tolist()
         if s[PAUSE]:
-            raise Error(f"the dialogue is waiting for the outcome of {self.request(state)}", fix="resume it first")
+            raise Error(
+                f"the dialogue is waiting for the outcome of {self.request(state)}", fix="resume it first"
+            )
         if s[self._status] is QUIT:
             raise Error("the dialogue has ended", fix="start a new one")
         s += BUDGETS
@@ -104,7 +110,9 @@ class Machine:
             raise Error("the dialogue is not waiting for an action")
         declared = self.program.ontology.outcomes.get(request.name)
         if declared and not self.program.signature.fit(declared, outcome):
-            raise Error(f"{clipped(outcome)} is not an outcome of {request.name}", fix=f"it can be {declared}")
+            raise Error(
+                f"{clipped(outcome)} is not an outcome of {request.name}", fix=f"it can be {declared}"
+            )
         s = [*state.slots, *BUDGETS, run]
         pause, s[PAUSE], s[self._requests] = s[PAUSE], None, s[self._requests][1:]
         self._put(s, None, "RESULTS", outcome)
@@ -135,7 +143,9 @@ class Machine:
         del s[STEPS:]
         return State(self.layout, pvector(s)), said
 
-    def _enter(self, s: Work, run: Run | None, stage: str, entry: str, cause: str = "", before: Any = None) -> None:
+    def _enter(
+        self, s: Work, run: Run | None, stage: str, entry: str, cause: str = "", before: Any = None
+    ) -> None:
         """Run an algorithm, noting first what the engine changed since `before`."""
         if run:
             run.stage = stage

@@ -51,7 +51,11 @@ class PatternCompiler:
             return value
         if isinstance(value.type, Container):
             return self.call(terms.listed, value.code)
-        return f"({value.code} or {self.constant(terms.EMPTY_MAP)})" if isinstance(value.type, Map) else value.code
+        return (
+            f"({value.code} or {self.constant(terms.EMPTY_MAP)})"
+            if isinstance(value.type, Map)
+            else value.code
+        )
 
     def build(self, node: tree.Expression, scope: Scope) -> str:
         if isinstance(node, tree.Variable):
@@ -92,10 +96,12 @@ class PatternCompiler:
             steps.append(Step(f"({(predicate := f.fresh())} := {found}) is not None", span))
             steps += self.match(f, node.predicate, predicate, scope)
         elif isinstance(node, tree.Cons):
-            steps.append(Step(f"{code}.kind is {self.constant(Kind.LIST)} and len({code}.args) >= {len(parts) - 1}"))
+            steps.append(
+                Step(f"{code}.kind is {self.constant(Kind.LIST)} and len({code}.args) >= {len(parts) - 1}")
+            )
             parts[-1] = self.call(terms.listed, f"{code}.args[{len(parts) - 1}:]")
         else:
-            steps.append(Step(f"{code}.tag == {self.constant(terms.tag(node.kind, node.name, len(parts)))}"))
+            steps.append(Step(f"{code}.tag == {self.constant(node.tag)}"))
             if node.kind in (Kind.LIST, Kind.ALTERNATIVE):
                 steps.append(Step(f"len({code}.args) == {len(parts)}"))
             elif node.kind is Kind.WH:

@@ -1,7 +1,7 @@
 """Why a rule did or did not fire, and where a fact came from."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from attrs import frozen
 
@@ -42,8 +42,17 @@ class Why(Displayed):
         return self.verdict == "fired"
 
     @property
+    def nearness(self) -> tuple[int, int]:
+        """How close the rule came to firing. Of several attempts, the nearest says most."""
+        return -get_args(Verdict).index(self.verdict), len(self.findings)
+
+    @property
     def rival(self) -> str | None:
-        return self.attempt.winner.name if self.attempt and self.attempt.winner and self.verdict == "rival" else None
+        return (
+            self.attempt.winner.name
+            if self.attempt and self.attempt.winner and self.verdict == "rival"
+            else None
+        )
 
     def __repr__(self) -> str:
         return str(self)
@@ -53,29 +62,38 @@ def why(name: str, events: Sequence[Event], explainer: Explainer) -> Why:
     theory = explainer.compiler.theory
     if not (rule := theory.rules.get(name)):
         members = theory.classes.get(name)
-        fix = f"{name} is a class; ask about one of {', '.join(members)}" if members else suggest(name, theory.rules)
+        fix = (
+            f"{name} is a class; ask about one of {', '.join(members)}"
+            if members
+            else suggest(name, theory.rules)
+        )
         raise Error(f"the theory {theory.name} has no rule {clipped(name)}", fix=fix)
     firings = [(e, None) for e in events if isinstance(e, Firing)]
     for firing, control in [*firings, *((e.firing, e.control) for e in events if isinstance(e, Undone))]:
         if firing.rule is rule:
             findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)
-            return Why(rule, "undone" if control else "fired", findings, firing.before, firing.stage, control=control)
+            return Why(
+                rule, "undone" if control else "fired", findings, firing.before, firing.stage, control=control
+            )
     if tried := list(_tried(rule, events, explainer)):
-        # Of all the attempts, the one that came nearest says most.
-        attempt, found = max(tried, key=lambda pair: (pair[1].holds, len(pair[1].findings)))
-        return Why(rule, "rival" if found.holds else "failed", found.findings, attempt.state, attempt.stage, attempt)
+        return max(tried, key=lambda found: found.nearness)
     skip = next((e for e in events if isinstance(e, Skip) and name in theory.reach(*e.skipped)), None)
-    return Why(rule, "untried", stage=skip and skip.stage, skip=skip, reachable=name in theory.reach(*ENTRIES))
+    return Why(
+        rule, "untried", stage=skip and skip.stage, skip=skip, reachable=name in theory.reach(*ENTRIES)
+    )
 
 
-def _tried(rule: tree.Rule, events: Sequence[Event], explainer: Explainer) -> Iterator[tuple[Attempt, Derivation]]:
+def _tried(rule: tree.Rule, events: Sequence[Event], explainer: Explainer) -> Iterator[Why]:
     for event in events:
         if isinstance(event, Attempt) and rule.name.name in event.rules:
             try:
-                yield event, explainer.derive(rule.pre, event.state, {})
+                found = explainer.derive(rule.pre, event.state, {})
             except FAULTS:
                 # The turn itself never came to these conditions, since a rival fired first.
-                yield event, Derivation(())
+                found = Derivation(())
+            yield Why(
+                rule, "rival" if found.holds else "failed", found.findings, event.state, event.stage, event
+            )
 
 
 @frozen(eq=False, repr=False)
@@ -96,15 +114,19 @@ class Origin(Displayed):
         return str(self)
 
 
-def holds_fact(held: Any, fact: Term) -> bool:
-    return held is fact if isinstance(held, Term | None) else fact in held
-
-
 def arrival(fact: Term, path: str, turn: int, events: Sequence[Event], explainer: Explainer) -> Origin | None:
     """The last change in a turn that put the fact at the path."""
+
+    def arrives(before: State, after: State) -> bool:
+        return path in after.holding(fact) and path not in before.holding(fact)
+
     for firing in reversed([event for event in events if isinstance(event, Firing)]):
-        before, after = firing.changes.get(path, (None, None))
-        if holds_fact(after, fact) and not holds_fact(before, fact):
-            findings = explainer.prove(firing.rule.pre, firing.before, {}, firing.bindings) if firing.rule else []
-            return Origin(fact, path, turn, firing, [premise for found in findings for premise in found.premises()])
+        if arrives(firing.before, firing.after):
+            findings = []
+            if rule := firing.rule:
+                findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)
+                findings += explainer.guards(rule.effects, firing.before, firing.bindings, arrives)
+            return Origin(
+                fact, path, turn, firing, [premise for found in findings for premise in found.premises()]
+            )
     return None

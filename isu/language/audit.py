@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isu.analysis.program import Program
+from isu.engine.compiler import Compiler
 from isu.errors import Diagnostic, listing
 from isu.language.hearer import Hearer
 from isu.language.lexicon import Lexicon
@@ -11,7 +11,8 @@ from isu.model.terms import NO, YES, Kind, Term, compound, constant, negate
 from isu.syntax import tree
 
 
-def audit(program: Program, lexicon: Lexicon, speaker: Speaker, hearer: Hearer) -> Iterator[Diagnostic]:
+def audit(lexicon: Lexicon, compiler: Compiler) -> Iterator[Diagnostic]:
+    program, speaker, hearer = compiler.program, Speaker(lexicon, compiler), Hearer(lexicon, compiler)
     is_move = program.signature.fitter(program.user_moves)
     domain = program.domain
     answers = [YES, NO, *(member for sort in domain.individuals.values() for member in sort)]
@@ -26,9 +27,13 @@ def audit(program: Program, lexicon: Lexicon, speaker: Speaker, hearer: Hearer) 
             if is_move(move) and (text := speaker.words_for(move, None)):
                 heard = [other.args[0] for other in hearer.hear(text, None) if other.tag == move.tag]
                 if answer not in heard and any(_contradicts(answer, other) for other in heard):
-                    culprit = max(hearer.readings(text, None), key=lambda reading: reading.end - reading.start)
+                    culprit = max(
+                        hearer.readings(text, None), key=lambda reading: reading.end - reading.start
+                    )
                     cause = f'in {lexicon.language}, {move} is said as "{text}", which is heard as {listing(heard)}'
-                    yield Diagnostic(cause, culprit.phrase.span, "is the phrase under the wrong move?", "warning")
+                    yield Diagnostic(
+                        cause, culprit.phrase.span, "is the phrase under the wrong move?", "warning"
+                    )
 
 
 def _contradicts(said: Term, heard: Term) -> bool:

@@ -59,8 +59,12 @@ class State(Displayed):
     def __getitem__(self, path: str) -> Any:
         if path in self.layout.slots and not isinstance(self.layout.slots[path][1], Map):
             return self.slots[self.layout.slots[path][0]]
-        value, type_, so_far = self._view(self.layout.root, ""), self.layout.root, "the state"
-        held: Type = type_
+        return self.at(path)[0]
+
+    def at(self, path: str) -> tuple[Any, Type]:
+        """What a path holds, and its type."""
+        value, so_far = self._view(self.layout.root, ""), "the state"
+        held: Type = self.layout.root
         for index, name in re.findall(r"\[(.*?)\](?=[.\[]|$)|([^.\[]+)", path):
             if isinstance(held, Map) and index:
                 found = [entry for key, entry in value.items() if str(key) == index.strip()]
@@ -72,7 +76,7 @@ class State(Displayed):
                 fix = suggest(name, names) or (f"it has {listing(names)}" if names else None)
                 raise Error(f"{so_far} has no field {name or index}", fix=fix)
             so_far = name or index
-        return value
+        return value, held
 
     def _view(self, type_: Type, path: str) -> Any:
         if isinstance(type_, Record):
@@ -84,12 +88,27 @@ class State(Displayed):
         """Every container and single value by its path, those inside maps too."""
         return dict(_flattened(self[""], ""))
 
+    def holding(self, fact: Term) -> list[str]:
+        """The paths that hold a term, as their value or as a member."""
+        return [
+            p
+            for p, held in self.fields().items()
+            if fact in ([held] if isinstance(held, Term | None) else held)
+        ]
+
     def to_json(self) -> dict[str, Any]:
         """The state as plain data, with terms in their notation. `Agent.state_from_json` reads it."""
-        return {"format": FORMAT, "random": self.slots[RANDOM], "pause": self.slots[PAUSE], **_plain(self[""])}
+        return {
+            "format": FORMAT,
+            "random": self.slots[RANDOM],
+            "pause": self.slots[PAUSE],
+            **_plain(self[""]),
+        }
 
     def __repr__(self) -> str:
-        return f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
+        return (
+            f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
+        )
 
 
 def _unpacked(term: Term | None, type_: Type) -> Any:
@@ -128,12 +147,20 @@ def from_json(data: object, layout: Layout, signature: Signature, parse: Callabl
         return Error(cause, fix="open it with the theory and domain that saved it")
 
     def read(value: Any, type_: Type, path: str) -> Term | None:
-        if isinstance(type_, Record) and isinstance(value, dict) and value.keys() == dict(type_.fields).keys():
-            parts = {name: read(value[name], held, f"{path}.{name}".lstrip(".")) for name, held in type_.fields}
+        if (
+            isinstance(type_, Record)
+            and isinstance(value, dict)
+            and value.keys() == dict(type_.fields).keys()
+        ):
+            parts = {
+                name: read(value[name], held, f"{path}.{name}".lstrip(".")) for name, held in type_.fields
+            }
             return None if path not in layout.slots and "[" not in path else record(parts)
         term: Term | None = None
         if isinstance(type_, Map) and isinstance(value, dict) and all(isinstance(key, str) for key in value):
-            term = keyed(Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()])
+            term = keyed(
+                Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()]
+            )
         elif isinstance(type_, Container) and isinstance(value, list) and {*map(type, value)} <= {str}:
             term = listed([parse(member) for member in value])
         elif not isinstance(type_, Record | Map | Container):
@@ -148,7 +175,11 @@ def from_json(data: object, layout: Layout, signature: Signature, parse: Callabl
 
     slots = layout.blank(random)
     slots[PAUSE] = pause
-    read({key: value for key, value in data.items() if key not in ("format", "random", "pause")}, layout.root, "")
+    read(
+        {key: value for key, value in data.items() if key not in ("format", "random", "pause")},
+        layout.root,
+        "",
+    )
     return State(layout, pvector(slots))
 
 

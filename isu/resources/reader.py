@@ -52,7 +52,9 @@ def read_table(name: tree.Pattern, folder: Path, program: Program, report: Repor
     for line, record in lines.items():
         if len(record) != len(used) and (len(record) <= used[-1] or _has_stray(record, used)):
             cause = f"this row has {counted(len(record), 'cell')}, but the header names {counted(len(used), 'column')}"
-            raise Error(cause, place(line, record[0]), f'put a cell with "{delimiter}" in it in double quotes')
+            raise Error(
+                cause, place(line, record[0]), f'put a cell with "{delimiter}" in it in double quotes'
+            )
     cells = list(zip(*lines.values(), strict=False)) or [()] * len(header)
     converted = []
     for index, predicate in zip(used, columns, strict=True):
@@ -75,7 +77,9 @@ def _find_header(text: str, predicates: dict[str, str]) -> tuple[str, int]:
     candidates = [
         (sum(folded(cell) in predicates for cell in record), -index, delimiter == ",", delimiter)
         for delimiter in ",;\t|"
-        for index, record in enumerate(islice(csv.reader(StringIO(text[:20_000]), delimiter=delimiter), _HEADER_WITHIN))
+        for index, record in enumerate(
+            islice(csv.reader(StringIO(text[:20_000]), delimiter=delimiter), _HEADER_WITHIN)
+        )
     ]
     _, index, _, delimiter = max(candidates, default=(0, 0, True, ","))
     return delimiter, -index
@@ -85,7 +89,9 @@ def _columns(
     header: Sequence[str], predicates: dict[str, str], name: tree.Pattern, place: Callable[[str], Span]
 ) -> list[str]:
     if not header:
-        raise Error(f"{name.name} has no header", name.span, "its first row names a predicate for each column")
+        raise Error(
+            f"{name.name} has no header", name.span, "its first row names a predicate for each column"
+        )
     columns = []
     for cell in header:
         if folded(cell) not in predicates:
@@ -126,18 +132,28 @@ def _open_value(cell: str, sort: t.Type, predicate: str, delimiter: str) -> Term
             return as_term(date.fromisoformat(cell) if sort == t.DATE else time.fromisoformat(cell.zfill(5)))
         # 1.234 is a thousand and more in half the world, so only a file with commas between cells may have it.
         if re.fullmatch(r"[-+]?[1-9]\d{0,2}" + (r",\d{3}" if delimiter == "," else r"[.,]\d{3}"), cell):
-            raise Error(f"{cell} could be a whole number or a fraction", fix="leave out the thousands separator")
+            raise Error(
+                f"{cell} could be a whole number or a fraction", fix="leave out the thousands separator"
+            )
         cell = cell.replace("−", "-")
         value = number(int(cell) if cell.lstrip("-").isdigit() else float(cell.replace(",", ".")))
         if sort == t.REAL or (isinstance(value.value, int) and not re.search(r"[.,]\d{3}$", cell)):
             return value
     except ValueError:
         pass
-    examples = {t.INT: "a whole number, like 1200", t.REAL: "a number, like 12.5", t.DATE: "a date, like 2027-05-31"}
+    examples = {
+        t.INT: "a whole number, like 1200",
+        t.REAL: "a number, like 12.5",
+        t.DATE: "a date, like 2027-05-31",
+    }
     raise Error(f"{predicate} takes {examples.get(sort, 'a time, like 07:30')}, not {clipped(cell, 60)}")  # type: ignore[call-overload]
 
 
 def as_term(value: float | date | time) -> Term:
     if isinstance(value, date):
         return compound("date", *map(number, (value.year, value.month, value.day)))
-    return compound("time", number(value.hour), number(value.minute)) if isinstance(value, time) else number(value)
+    return (
+        compound("time", number(value.hour), number(value.minute))
+        if isinstance(value, time)
+        else number(value)
+    )

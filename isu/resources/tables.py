@@ -36,7 +36,12 @@ class Table:
                     return []
         columns = tuple(sorted(wanted))
         hits = [
-            index.get(tuple([wanted[c] if is_filled else None for c, is_filled in zip(columns, filled, strict=True)]), ())
+            index.get(
+                tuple(
+                    [wanted[c] if is_filled else None for c, is_filled in zip(columns, filled, strict=True)]
+                ),
+                (),
+            )
             for filled, index in self._index(columns).items()
         ]
         rows = map(self._rows.__getitem__, hits[0] if len(hits) == 1 else merge(*hits))
@@ -46,7 +51,11 @@ class Table:
         """Row numbers by their cells in these columns, grouped by which of those cells are filled."""
         if columns not in self._indexes:
             by_cells: dict[Row, list[int]] = {}
-            keys = zip(*([row[c] for row in self._rows] for c in columns), strict=True) if columns else repeat(())
+            keys = (
+                zip(*([row[c] for row in self._rows] for c in columns), strict=True)
+                if columns
+                else repeat(())
+            )
             for number, key in zip(range(len(self._rows)), keys, strict=False):
                 by_cells.setdefault(key, []).append(number)
             groups: dict[tuple[bool, ...], dict[Row, list[int]]] = {}

@@ -10,27 +10,45 @@ from isu.errors import Error, clipped, suggest
 from isu.model import types as t
 from isu.model.signature import CALENDAR
 from isu.model.terms import Kind, Term, compound, constant, listed, negate, string
-from isu.resources.reader import as_term
+from isu.resources.reader import as_term, folded
 from isu.resources.tables import Table, predicate_name
+from isu.syntax.parser import parse_term
 
 Resources: TypeAlias = Mapping[str, Callable[..., Any]]
 
 
 class World:
     def __init__(self, program: Program, tables: Sequence[Table], functions: Resources) -> None:
-        self._program, self._tables, self.functions = program, tables, dict(functions)
-        known = [*program.domain.predicates, *program.domain.actions]
+        self._program, self._tables = program, tables
+        # A Python function cannot have a hyphen in its name.
+        known = {folded(name): name for name in (*program.domain.predicates, *program.domain.actions)}
         for name, function in functions.items():
-            if name not in known:
+            if folded(name) not in known:
                 cause = f"the resource {name} is named after no predicate or action of the domain"
-                raise Error(cause, fix=suggest(name, known))
+                raise Error(cause, fix=suggest(name, known.values()) or "a helper's name starts with _")
             if not callable(function):
                 raise Error(f"the resource {name} is not a function")
+        self.functions = {known[folded(name)]: function for name, function in functions.items()}
+
+    def perform(self, request: Term) -> Term | None:
+        """An action's function gets what its request's arguments say, and gives the outcome."""
+        if request.name not in self.functions or request.name not in self._program.domain.actions:
+            return None
+        outcome = self.call(request.name, *map(self._argument, request.args))
+        if not isinstance(outcome, Term | str):
+            fix = f"return an outcome, as a term or its text: {self._program.ontology.outcomes[request.name]}"
+            raise Error(f"the function for {request.name} gave {clipped(repr(outcome))}", fix=fix)
+        return parse_term(outcome) if isinstance(outcome, str) else outcome
+
+    def _argument(self, term: Term) -> Any:
+        return self.known(term.args) if term.kind is Kind.LIST else _plain(term)
 
     def look_up(self, s: Work, question: Term, facts: Sequence[Term]) -> Sequence[Term]:
         name = predicate_name(question)
         if name not in self.functions:
-            return [row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)]
+            return [
+                row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)
+            ]
         # A function may answer differently next time, so the turn keeps its answer for replays.
         kept: dict[Any, Sequence[Term]] = s[RUN].look_ups if s[RUN] else {}
         if (key := (name, *facts)) not in kept:
@@ -56,9 +74,7 @@ class World:
                 if not predicates[name]:
                     values[name] = fact.kind is not Kind.NEGATION
                 elif fact.kind is Kind.COMPOUND:
-                    value = fact.args[0]
-                    parts = [part.value for part in value.args]
-                    values[name] = CALENDAR[value.tag][1](*parts) if parts else value.value
+                    values[name] = _plain(fact.args[0])
         return values
 
     def _row(self, cells: Mapping[str, Any], function: str) -> Term:
@@ -67,7 +83,9 @@ class World:
             if not (fact := self._fact(name, value)) or not self._program.signature.fit(t.PROP, fact):
                 sort = self._program.domain.predicates.get(name)
                 fix = f"{name} takes {t.a(sort)}" if sort else None
-                raise Error(f"the function for {function} gave {name} the value {clipped(repr(value))}", fix=fix)
+                raise Error(
+                    f"the function for {function} gave {name} the value {clipped(repr(value))}", fix=fix
+                )
             row.append(fact)
         return listed(row)
 
@@ -82,3 +100,10 @@ class World:
         elif isinstance(value, int | float | date | time) and not isinstance(value, bool):
             value = as_term(value)
         return compound(name, value) if isinstance(value, Term) else None
+
+
+def _plain(term: Term) -> Any:
+    """An individual as Python has it: a string, number, date or time. Any other term stays a term."""
+    if term.tag in CALENDAR:
+        return CALENDAR[term.tag][1](*(part.value for part in term.args))
+    return term if term.args else term.value

@@ -29,7 +29,9 @@ def written(node: tree.Expression | tree.Condition, values: Values | None = None
             return f"[{', '.join(each(node.args[:-1]))} | {written(node.args[-1], values)}]"
         case tree.Arithmetic():
             sides = zip(node.args, each(node.args), strict=True)
-            return f" {node.operator} ".join(f"({t})" if isinstance(n, tree.Arithmetic) else t for n, t in sides)
+            return f" {node.operator} ".join(
+                f"({t})" if isinstance(n, tree.Arithmetic) else t for n, t in sides
+            )
         case tree.Path():
             return "".join(
                 f".{step.name}" if isinstance(step, tree.Name) else f"[{written(step, values)}]"
@@ -46,4 +48,6 @@ def written(node: tree.Expression | tree.Condition, values: Values | None = None
         case tree.ForAll():
             return f"forall({group(node.scope)}, {group(node.body)})"
         case tree.SetOf():
-            return f"setof({written(node.template, values)}, {group(node.body)}, {written(node.result, values)})"
+            return (
+                f"setof({written(node.template, values)}, {group(node.body)}, {written(node.result, values)})"
+            )

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from isu.errors import Span
-from isu.model.terms import Kind, Term
+from isu.model.terms import Kind, Term, tag
 
 # Terms with variables
 
@@ -26,6 +26,10 @@ class Pattern:
     name: str
     args: tuple["Expression", ...]
     ground: Term | None
+
+    @property
+    def tag(self) -> str:
+        return tag(self.kind, self.name, len(self.args))
 
 
 @frozen(eq=False, repr=False)

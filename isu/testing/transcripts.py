@@ -1,0 +1,216 @@
+"""Runs `.dialogue` files."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from isu import files
+from isu.agent import Agent
+from isu.engine.explain import Derivation
+from isu.engine.faults import FAULTS, located
+from isu.engine.machine import SELECT
+from isu.engine.run import EVERYWHERE, Choice, Option
+from isu.engine.trace import Firing
+from isu.engine.why import Why
+from isu.errors import Diagnostic, Error, Span, listing, suggest
+from isu.model.display import Displayed
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.resources.world import Resources
+from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_transcript
+from isu.testing.properties import violations
+from isu.testing.search import MOVE_DEPTH, is_reachable
+from isu.turn import Turn, reply
+
+
+@frozen(eq=False, repr=False)
+class Failure(Displayed):
+    """Where a dialogue went otherwise than its transcript. `turns` make up the exchange in question."""
+
+    fault: Diagnostic
+    turns: Sequence[Turn] = ()
+    expected: Utterance | None = None
+    detail: Derivation | Why | None = None
+
+
+@frozen(eq=False)
+class Suite:
+    """A transcript with its agent loaded and its lines checked."""
+
+    transcript: Transcript
+    agent: Agent
+    seed: int
+    stepwise: bool
+
+
+def open_suite(
+    path: Path,
+    theory: str | None = None,
+    language: str | None = None,
+    seed: int | None = None,
+    resources: Resources | None = None,
+) -> Suite:
+    """`theory`, `language` and `seed` take the place of the transcript's header."""
+    transcript = read_transcript(str(path), files.read(path))
+    header = transcript.header
+    domain = files.find_domain(header["DOMAIN"].text, path.parent, header["DOMAIN"])
+    chosen = theory and files.theory_for(domain, theory)
+    if not theory and (name := header.get("THEORY")):
+        chosen = files.theory_for(domain, name.text, path.parent, name)
+    language = language or ((given := header.get("LANGUAGE")) and given.text)
+    if seed is None and (given := header.get("SEED")):
+        if not re.fullmatch(r"-?[0-9]{1,30}", given.text):
+            raise Error("a seed is a whole number", given)
+        seed = int(given.text)
+    if (mode := header.get("MODE")) and mode.text != "step":
+        raise Error("the only mode is step", mode)
+    agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen)
+    _check(transcript, agent)
+    return Suite(transcript, agent, seed or 0, bool(mode))
+
+
+def _check(transcript: Transcript, agent: Agent) -> None:
+    """A misspelt name would make a `not` line pass for the wrong reason."""
+    theory, faults = agent.program.theory, list[Diagnostic]()
+    goals = [name for name, claim in theory.properties.items() if not claim.then]
+    for exchange in (exchange for dialogue in transcript.dialogues for exchange in dialogue.exchanges):
+        names = [(pick.rule, pick.span) for pick in exchange.picks]
+        for claim in exchange.claims:
+            names += [(name.name, name.span) for name, _ in claim.firings]
+            if claim.goal and claim.goal.name not in goals:
+                faults.append(
+                    Diagnostic(
+                        f"there is no goal {claim.goal.name}", claim.span, suggest(claim.goal.name, goals)
+                    )
+                )
+            try:
+                agent.program.check(claim.conditions)
+            except Error as error:
+                faults += error.diagnostics
+        for name, span in names:
+            if name not in theory.rules:
+                faults.append(
+                    Diagnostic(f"{theory.name} has no rule {name}", span, suggest(name, theory.rules))
+                )
+    if not transcript.dialogues:
+        faults.append(Diagnostic("this transcript holds no dialogue", transcript.span, "add U> and S> lines"))
+    if faults:
+        raise Error.of(faults)
+
+
+def run_dialogue(suite: Suite, dialogue: Dialogue) -> Failure | None:
+    state = None
+    for exchange in dialogue.exchanges:
+        place = (exchange.user and exchange.user.span) or dialogue.span
+        turns: list[Turn] = []
+        try:
+            _play(suite, exchange, state, turns, place)
+            if failure := next(_failures(suite.agent, exchange, turns, place), None):
+                return failure
+        except FAULTS as error:
+            fault = located(error, suite.agent.compiler)
+            if fault.place and fault.place.source is not place.source and fault.place.source.name[0] != "<":
+                return Failure(Diagnostic("this turn ended in an error", place, str(fault)), turns)
+            is_here = fault.place and fault.place.source is place.source
+            return Failure(Diagnostic(fault.cause, fault.place if is_here else place, fault.fix), turns)
+        state = turns[-1].state
+    return None
+
+
+def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Turn], place: Span) -> None:
+    picks, outcomes, agent = deque(exchange.picks), deque(exchange.outcomes), suite.agent
+    if picks:
+        doors = EVERYWHERE if suite.stepwise else EVERYWHERE - {"first"}
+        agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice) if picks else None, doors)
+    turns.append(
+        agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed)
+    )
+    while (request := turns[-1].request) and (outcomes or exchange.system):
+        if not outcomes:
+            raise Error(f"the turn waits for the action {request}", place, "give its outcome on an R> line")
+        turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0]))
+    if outcomes:
+        raise Error("no action was waiting for this outcome", outcomes[0][1])
+    # With one option there is nothing to ask, so a pick for it is never used.
+    fired = [firing.name for turn in turns for firing in turn.trace]
+    if unused := [pick for pick in picks if pick.rule not in fired]:
+        raise Error("the turn came to no choice for this line", unused[0].span)
+
+
+def _option(pick: Pick, choice: Choice) -> Option:
+    for option in choice.options:
+        if option.rule == pick.rule and pick.bindings.items() <= option.bindings.items():
+            return option
+    raise Error(
+        f"this is not an option for {choice.name}",
+        pick.span,
+        f"they are: {'; '.join(map(str, choice.options))}",
+    )
+
+
+def _failures(agent: Agent, exchange: Exchange, turns: Sequence[Turn], place: Span) -> Iterator[Failure]:
+    for claim in exchange.claims:
+        if claim.early:
+            yield from _claim_failures(agent, claim, turns)
+    if (expected := exchange.system) and not _agrees(expected, turns):
+        yield Failure(Diagnostic("the system's turn is not as expected", expected.span), turns, expected)
+    for claim in exchange.claims:
+        if not claim.early:
+            yield from _claim_failures(agent, claim, turns)
+    for turn in turns:
+        for broken in violations(agent, turn):
+            what = "the POST of" if broken.is_contract else "the invariant"
+            cause = f"this turn breaks {what} {broken.name.name} ({broken.name.span.brief})"
+            yield Failure(Diagnostic(cause, place), turns, detail=broken.derivation)
+
+
+def _agrees(expected: Utterance, turns: Sequence[Turn]) -> bool:
+    if expected.words is not None:
+        return expected.words.split() == (reply(turns, True).words or "").split()
+    return _fits(expected.moves or (), reply(turns, False).moves or ())
+
+
+def _fits(pattern: Sequence[Term | None], moves: Sequence[Term | None]) -> bool:
+    ends = {0}
+    for wanted in pattern:
+        if wanted is None:
+            ends = set(range(min(ends), len(moves) + 1)) if ends else ends
+        else:
+            ends = {end + 1 for end in ends if end < len(moves) and moves[end] is wanted}
+    return len(moves) in ends
+
+
+def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterator[Failure]:
+    if claim.conditions:
+        state = _before_selection(turns) if claim.early else turns[-1].state
+        if next(agent.compiler.find(claim.conditions, state, {}), None) is None:
+            derivation = turns[-1].explainer.derive(claim.conditions, state, {})
+            when = "before selection" if claim.early else "at the end of the turn"
+            yield Failure(Diagnostic(f"this does not hold {when}", claim.span), turns, detail=derivation)
+    fired = [firing.name for turn in turns for firing in turn.trace]
+    rest, earlier = iter(fired), list[str]()
+    for name, wanted in claim.firings:
+        if wanted and name.name not in rest:
+            cause = f"{name.name} did not fire" + f" after {listing(earlier[-1:])}" * (name.name in fired)
+        elif not wanted and name.name in fired:
+            cause = f"{name.name} fired"
+        else:
+            earlier += [name.name] * wanted
+            continue
+        reason = max((turn.why(name.name) for turn in turns), key=lambda why: why.nearness)
+        yield Failure(Diagnostic(cause, name.span), turns, detail=reason)
+    if claim.goal and not is_reachable(agent, turns[-1], agent.program.theory.properties[claim.goal.name]):
+        scope = f"every choice was tried, with silence or one move a turn, {MOVE_DEPTH} deep and without open sorts"
+        yield Failure(
+            Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns
+        )
+
+
+def _before_selection(turns: Sequence[Turn]) -> State:
+    """The state after the user's update; where that asks for an action, as it waits."""
+    changes = [event for event in turns[0].events if isinstance(event, Firing)]
+    later = (firing for firing in changes if firing.stage == SELECT or firing.name == "the system's turn")
+    return next((firing.before for firing in later), turns[0].state)

@@ -1,0 +1,187 @@
+"""Times the engine beside its baselines, in one run. The figures in docs/speed.md come from here.
+
+    python tests/benchmarks/run.py YARDSTICK [NAME...]
+
+YARDSTICK is a Python file with IBiS1 written by hand: `dialogues(n, seed)` gives the user's side of some
+enquiries in the domain `fares`, and `run(script)` the system's moves for one.
+"""
+
+import gc
+import runpy
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import isu
+
+FOLDER = Path(tempfile.mkdtemp())
+BENCHMARKS = {}
+
+
+def benchmark(function):
+    BENCHMARKS[function.__name__] = function
+    return function
+
+
+def side_by_side(*jobs, rounds=7):
+    """The median seconds of each job. They take turns, so that a busy machine slows them alike."""
+    times = [[] for _ in jobs]
+    for _ in range(rounds + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            began = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - began)
+    return [statistics.median(taken[1:]) for taken in times]
+
+
+def report(label, seconds, note=""):
+    amount = f"{seconds * 1e6:9.1f} µs" if seconds < 1e-3 else f"{seconds * 1e3:9.1f} ms"
+    print(f"{label:52}{amount} {seconds / UNIT:10,.1f} yardstick turns   {note}")
+
+
+def play(agent, script):
+    turn = agent.start()
+    replies = [turn.moves]
+    for moves in script:
+        turn = agent.step(turn.state, moves)
+        replies.append(turn.moves)
+    return replies
+
+
+def drain(function, items):
+    for item in items:
+        function(item)
+
+
+def enquiries(count, seed):
+    theirs = YARDSTICK["dialogues"](count, seed)
+    return theirs, [[isu.moves(", ".join(map(str, moves))) for moves in script] for script in theirs]
+
+
+def python(code, *args):
+    return subprocess.run(
+        [sys.executable, "-c", code, *args], check=True, capture_output=True, text=True
+    ).stdout
+
+
+@benchmark
+def turn():
+    agent, (theirs, ours) = isu.load("fares"), enquiries(3000, seed=int(time.time()))
+    for one, other in zip(theirs, ours, strict=True):
+        assert [[*map(str, m)] for m in YARDSTICK["run"](one)] == [[*map(str, m)] for m in play(agent, other)]
+    count = sum(map(len, ours))
+    by_hand, compiled = side_by_side(
+        lambda: drain(YARDSTICK["run"], theirs), lambda: drain(lambda s: play(agent, s), ours)
+    )
+    report("a turn of ibis1 on fares", compiled / count, f"{compiled / by_hand:.2f} times the yardstick")
+
+
+@benchmark
+def explanation():
+    agent = isu.load("trip")
+    state, moves = agent.start().state, isu.moves("answer(yes)")
+    jobs = {
+        "a turn of qud, in words, with its text": lambda _: (
+            agent.step(state, "I'd like to go to Paris, please").text
+        ),
+        "a turn of qud with its trace": lambda _: agent.step(state, moves).trace,
+        "a turn of qud with one why-not, printed": lambda _: str(
+            agent.step(state, moves).why("integrateUsrAnswer")
+        ),
+    }
+    for label, job in jobs.items():
+        report(label, side_by_side(lambda job=job: drain(job, range(500)))[0] / 500)
+
+
+@benchmark
+def long_dialogue():
+    agent = isu.load("fares")
+    script = enquiries(1, seed=0)[1][0][:3]
+    cycle = [isu.moves(text) for text in ("answer(yes)", "", "answer(~berlin)", "ask(?x.price(x))")]
+
+    def state_at(turns):
+        state = agent.start().state
+        for moves in script + cycle * (turns // 4):
+            state = agent.step(state, moves).state
+        return lambda: drain(lambda moves: agent.step(state, moves), cycle * 2000)
+
+    early, late = side_by_side(state_at(10), state_at(10_000))
+    report("turn 10,000", late / 8000, f"{late / early:.2f} times turn 10")
+
+
+@benchmark
+def memory():
+    code = """if True:
+        import isu, resource
+        agent = isu.load("fares")
+        state = agent.step(agent.start().state, isu.moves("ask(?x.price(x))")).state
+        for n in range(1, 1_000_001):
+            state = agent.step(state, f"word{n} {n}").state
+            if n in (100_000, 1_000_000):
+                print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"""
+    early, late = map(float, python(code).split())
+    print(
+        f"peak memory after 100,000 and 1,000,000 turns of ever new input: {early:.1f} MB and {late:.1f} MB"
+    )
+
+
+def large_domain(individuals, rules):
+    lines = [
+        "THEORY: large EXTENDS: ibis1",
+        f"TYPE: MOVE = {' | '.join(f'note{i}(PROP)' for i in range(rules))}",
+        "CLASS: integrate",
+    ]
+    lines += [
+        f"U-RULE: rule{i} PRE: in(SHARED.LU.MOVES, note{i}(P)), fst(SHARED.QUD, Q), relevant(P, Q), not holds(P)"
+        " EFF: add(SHARED.COM, P), push(PRIVATE.AGENDA, respond(Q))"
+        for i in range(rules)
+    ]
+    lines += ["DOMAIN: large", f"SORT: city = {' | '.join(f'city{i}' for i in range(individuals))}"]
+    lines += ["PRED: dest(city), price(int)", "PLAN: ?x.price(x) = [findout(?x.dest(x))]", "LANGUAGE: en"]
+    lines += [
+        'HEAR: answer(dest(C)) = "to {C}"',
+        *(f'WORDS: city{i} = "Town {i}"' for i in range(individuals)),
+    ]
+    (path := FOLDER / f"large{individuals}.isu").write_text("\n".join(lines))
+    return path
+
+
+@benchmark
+def loading():
+    large = large_domain(10_000, 300)
+
+    def ready(name):
+        agent = isu.load(name)
+        agent.step(agent.start().state, "to Town 7")
+        gc.collect()
+
+    small, big = side_by_side(lambda: ready("travel"), lambda: ready(large))
+    report("loading travel, and a first turn", small)
+    report("the same with 10,000 individuals and 300 rules", big, f"{big / small:.1f} times travel")
+
+
+@benchmark
+def first_prompt():
+    chat = [Path(sys.executable).with_name("isu"), "chat", "travel"]
+    imports, ours = side_by_side(
+        lambda: python("import lark, attrs, pyrsistent"),
+        lambda: subprocess.run(chat, stdin=subprocess.DEVNULL, capture_output=True, check=True),
+        rounds=15,
+    )
+    report(
+        "isu chat travel, to its first prompt and out", ours, f"{ours / imports:.2f} times the bare imports"
+    )
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    YARDSTICK = runpy.run_path(sys.argv[1])
+    scripts = YARDSTICK["dialogues"](3000, 0)
+    UNIT = side_by_side(lambda: drain(YARDSTICK["run"], scripts))[0] / sum(map(len, scripts))
+    report("a turn of the yardstick", UNIT)
+    for name in sys.argv[2:] or BENCHMARKS:
+        BENCHMARKS[name]()

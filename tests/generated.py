@@ -1,0 +1,206 @@
+"""Hypothesis strategies for whole theories, as text, and for terms."""
+
+from hypothesis import strategies as st
+
+from isu.model import terms
+from isu.model.terms import Kind
+
+GROWS = {"A": "add", "R.B": "push", "R.C": "push", "D": "push", "E": "push", "F": "add", "NEXT_MOVES": "push"}
+GROUND = ["a", "b", "c", "f(a)", "f(b)", "~a", "p(a)", "q(c)", "~p(b)", "[a, b]", "[]", "1", "2", "g(a, b)"]
+FRAME = """THEORY: t
+STATE: [ A: SET(ANY), R: [ B: STACK(ANY), C: STACKSET(ANY) ], D: QUEUE(ANY), E: QUEUESET(ANY), F: LIST(ANY),
+         V: ANY, K: INT, LATEST_SPEAKER: PARTICIPANT, LATEST_MOVES: QUEUE(ANY), NEXT_MOVES: QUEUE(ANY) ]
+DEF: member(X, [X | _])
+DEF: member(X, [_ | T]) IF: member(X, T)
+{}
+DOMAIN: d
+SORT: s = a | b
+SORT: u = b | c
+PRED: p(s), q(u)
+"""
+
+
+class Writer:
+    """Writes rules in which every variable has a value before it is needed."""
+
+    def __init__(self, random):
+        self.random, self.pick, self.count, self.relations = random, random.choice, 0, []
+
+    def some(self, write, low, high, joiner=", "):
+        return joiner.join([write() for _ in range(self.random.randint(low, high))])
+
+    def fresh(self, scope):
+        self.count += 1
+        scope.append(f"X{self.count}")
+        return scope[-1]
+
+    def term(self, scope):
+        known = self.pick(scope or GROUND)
+        return self.pick(
+            [known, known, known, self.pick(GROUND), f"f({known})", f"~{known}", f"[{known}, c]"]
+        )
+
+    def pattern(self, scope):
+        form = self.pick(["{}"] * 9 + ["f({})", "~{}", "g({}, {})", "[{} | {}]", "P", "_", "known", "known"])
+        if form == "P":
+            return f"{self.fresh([])}({self.fresh(scope)})"
+        if form == "known":
+            return self.term(scope)
+        return form.format(*[self.fresh(scope) for _ in range(form.count("{}"))])
+
+    def conditions(self, scope, depth, reads=True, low=1):
+        return self.some(lambda: self.condition(scope, depth, reads), low, 2 + (depth > 1))
+
+    def condition(self, scope, depth, reads):
+        forms = ["=", "!=", "fits", "member", "append"] + ["call"] * 3 * bool(self.relations)
+        forms += (["in"] * 6 + ["fst", "fst", "val", "size", "empty", "count"]) * reads
+        form, path = (
+            self.pick(forms + ["not", "or", "or", "forall", "setof"] * (depth > 0)),
+            self.pick([*GROWS]),
+        )
+        path = self.pick([path, path, path, "LATEST_MOVES"]).replace("NEXT_MOVES", "D")
+        inner = list(scope)
+        match form:
+            case "in" | "fst":
+                return f"{'in' if path == 'A' else form}({path}, {self.pattern(scope)})"
+            case "val":
+                return f"val({self.pick(['V', path])}, {self.fresh(scope)})"
+            case "size" | "count":
+                read, name = f"size({path}, " if form == "size" else "val(K, ", self.fresh([])
+                return f"({read}{name}), {name} {self.pick('+-*/')} 2 {self.pick(['<', '<=', '>', '>='])} 3)"
+            case "empty":
+                return f"empty({path})"
+            case "=" | "!=":
+                known = self.pick(scope or ["a", "f(b)", "~a", "g(a, b)"])
+                return f"{known} {form} {self.pattern(scope) if form == '=' else self.term(scope)}"
+            case "fits":
+                return (
+                    f"fits({self.pick(['p', 'q', '_'])}, {self.pick(['a', 'c', None]) or self.fresh(scope)})"
+                )
+            case "member":
+                return f"member({self.pattern(scope)}, [{self.term(inner)}, {self.term(inner)}])"
+            case "append":
+                return f"append([{self.term(scope)}], [b], {self.fresh(scope)})"
+            case "call":
+                name = self.pick(
+                    [name for name, does_read in self.relations if reads or not does_read] or ["same"]
+                )
+                return f"{name}({self.term(scope)}, {self.pattern(scope)})"
+            case "not":
+                return f"not ({self.conditions(inner, depth - 1, reads)})"
+            case "or":
+                sides = [(self.conditions(side := list(scope), depth - 1, reads), side) for _ in range(2)]
+                name = self.pick([None, 1]) and self.fresh(scope)
+                ends = [f", {name} = {self.term(side)}" if name else "" for _, side in sides]
+                return " or ".join(f"({text}{end})" for (text, _), end in zip(sides, ends, strict=True))
+        body = self.conditions(inner, depth - 1, reads)
+        if form == "forall":
+            return f"forall(({body}), ({self.conditions(inner, depth - 1, reads)}))"
+        return f"setof({self.term(inner)}, ({body}), {self.fresh(scope)})"
+
+    def effect(self, scope, depth=1):
+        path, inner = self.pick([*GROWS]), list(scope)
+        forms = ["grow"] * 5 + ["del", "del", "pop", "clear", "set", "V", "K"] + ["if", "forall"] * depth
+        match self.pick(forms):
+            case "pop" if GROWS[path] == "push":
+                return self.pick([f"pop({path})", f"(if not empty({path}) then pop({path}))"])
+            case "del" | "pop":
+                return f"del({path}, {self.term(scope)})"
+            case "clear":
+                return f"clear({self.pick([path, 'V'])})"
+            case "set":
+                return f"set({path}, [{self.some(lambda: self.term(scope), 0, 3)}])"
+            case "V":
+                return f"set(V, {self.term(scope)})"
+            case "K":
+                return f"(if val(K, {(name := self.fresh([]))}) then set(K, {name} + 1))"
+            case "if":
+                return f"if {self.conditions(inner, 1)} then ({self.effect(inner, 0)}) else {self.effect(scope, 0)}"
+            case "forall":
+                return f"forall {self.conditions(inner, 1)} do {self.effect(inner, 0)}"
+        return f"{GROWS[path]}({path}, {self.term(scope)})"
+
+    def definition(self, name):
+        reads, clauses = self.pick([True, False]), []
+        for _ in range(self.random.randint(1, 3)):
+            scope = []
+            first, body = self.pattern(scope), self.conditions(scope, 1, reads, low=0)
+            clauses.append(f"DEF: {name}({first}, {self.term(scope)}){f' IF: {body}' * bool(body)}")
+        self.relations.append((name, reads))
+        return "\n".join(clauses)
+
+    def rule(self, name):
+        scope = []
+        pre = self.conditions(scope, 2)
+        return f"U-RULE: {name} PRE: {pre}\n  EFF: {self.some(lambda: self.effect(scope), 1, 3)}"
+
+    def strategy(self, depth, scope=()):
+        name, inner = self.pick(["one", "two"]), list(scope)
+        forms = ["name", "name", "each", "choose", "rule", "apply", "test"]
+        match self.pick(
+            [";", ";", "orelse", "try", "atomic", "if", "while", "repeat", "name"] if depth else forms
+        ):
+            case ";" | "orelse" as form:
+                return f"({self.some(lambda: self.strategy(depth - 1, scope), 2, 3, f' {form} ')})"
+            case "try" | "atomic" as form:
+                return f"{form} {self.strategy(depth - 1, scope)}"
+            case "if":
+                guard, then = self.conditions(inner, 1), self.strategy(depth - 1, inner)
+                return (
+                    f"(if {guard} then ({then}){self.pick(['', f' else {self.strategy(depth - 1, scope)}'])})"
+                )
+            case "while":
+                return f"while fst(E, {self.fresh(inner)}) do (apply pop(E); {self.strategy(0, inner)})"
+            case "repeat":
+                return f"repeat (test fst(D, _); apply pop(D); {self.strategy(0, scope)})"
+            case "each" | "choose" as form:
+                return f"{form} {name}"
+            case "rule":
+                return f"{name}0"
+            case "apply":
+                return f"apply ({self.effect(inner)})"
+            case "test":
+                return f"(test {self.conditions(inner, 1)})"
+        return name
+
+    def theory(self):
+        parts = ["DEF: same(X, X)", *(self.definition(f"d{i}") for i in range(self.random.randint(0, 3)))]
+        for name in ("one", "two"):
+            parts += [f"CLASS: {name}", *(self.rule(f"{name}{i}") for i in range(self.random.randint(1, 4)))]
+        starts = [f"set({path}, [{self.some(lambda: self.pick(GROUND), 0, 4)}])" for path in [*GROWS][:-1]]
+        parts.append(f"INIT: set(K, 0), set(V, {self.pick(GROUND)}), {', '.join(starts)}")
+        parts.append(
+            f"ALGORITHM: update try one; {self.strategy(2)}\nALGORITHM: select test val(LATEST_SPEAKER, _);"
+        )
+        return FRAME.format("\n".join([*parts, self.strategy(2)]))
+
+
+# Drawing each of a theory's many choices from Hypothesis would make the suite ten times slower.
+theories = st.randoms(use_true_random=True).map(lambda random: Writer(random).theory())
+inputs = st.lists(st.lists(st.sampled_from(GROUND), max_size=3).map(", ".join), min_size=1, max_size=4)
+
+_names = st.text(max_size=6) | st.sampled_from(
+    ["not", "or", "a-b", "a-", "-a", "1st", "_", "_a", "Köln", "北京", "x"]
+)
+_leaves = st.one_of(
+    _names.map(terms.constant),
+    st.text(max_size=6).map(terms.string),
+    (st.integers(-(10**30), 10**30) | st.floats(-1e20, 1e20)).map(terms.number),
+    _names.map(lambda name: terms.make(Kind.WH, "", terms.constant(name))),
+)
+_fields = st.sampled_from(["A", "PLAN", "Ä_1"]).map(terms.constant)
+any_terms = st.recursive(
+    _leaves,
+    lambda inner: st.one_of(
+        st.builds(
+            lambda name, args: terms.compound(name, *args), _names, st.lists(inner, min_size=1, max_size=3)
+        ),
+        st.lists(inner, max_size=3).map(terms.listed),
+        inner.map(terms.negate),
+        inner.map(lambda term: terms.make(Kind.POLAR, "", term)),
+        st.lists(inner, min_size=1, max_size=3).map(lambda args: terms.make(Kind.ALTERNATIVE, "", *args)),
+        st.dictionaries(_fields, inner).map(lambda held: terms.keyed(Kind.RECORD, held.items())),
+        st.dictionaries(inner, inner, max_size=2).map(lambda held: terms.keyed(Kind.MAP, held.items())),
+    ),
+    max_leaves=8,
+)

@@ -1,0 +1,107 @@
+import pytest
+from support import talk, texts
+
+import isu
+
+DOMAIN = """DOMAIN: d USES: ibis1
+SORT: city = malmö | york | new-york | 北京 | oslo
+SORT: day = monday | nda
+PRED: dest(city), orig(city), when(day), seats(int), visa
+LANGUAGE: en
+HEAR: answer(dest(C)) = "to {C}" | "去{C}"
+HEAR: [answer(orig(A)), answer(dest(B))] = "{A} to {B}"
+HEAR: answer(seats(N)) = "{N} seats"
+HEAR: icm(unknown) = "to oslo and beyond"
+HEAR: answer(no) = "of course"
+SAY: answer(dest(C)) = "{C} it is, {{really}}."
+SAY: answer(orig(C)) = "You left {C} for {D}." IF: in(SHARED.COM, dest(D))
+SAY: [greet, quit] = "Hello and goodbye."
+WORDS: oslo = "Oslo" | "Christiania"
+"""
+
+
+@pytest.fixture
+def agent(load):
+    return load(DOMAIN)
+
+
+@pytest.mark.parametrize(
+    ("words", "moves"),
+    [
+        ("Monday", "answer(monday)"),
+        ("agenda", ""),
+        ("MALMÖ!", "answer(malmö)"),
+        ("malmo\u0308", "answer(malmö)"),
+        ("to New York", "answer(dest(new-york))"),
+        ("我想去北京。", "answer(dest(北京))"),
+        ("to monday", "answer(monday)"),
+        ("hi, york to oslo on monday", "greet, answer(orig(york)), answer(dest(oslo)), answer(monday)"),
+        ("３ seats", "answer(seats(3))"),
+        ("no", "answer(no)"),
+        ("no idea", ""),
+        ("of course", "answer(no)"),
+        ("ok", "answer(yes)"),
+        ("ok, Christiania", "answer(oslo)"),
+        ("not to Oslo", "answer(~dest(oslo))"),
+        ("I don’t want to go to Oslo", "answer(~dest(oslo))"),
+        ("I don't know, maybe Oslo", "answer(oslo)"),
+        ("to oslo and beyond", "answer(dest(oslo))"),
+        ("__import__('os')", ""),
+    ],
+)
+def test_hearing(agent, words, moves):
+    assert ", ".join(texts(talk(agent, words)[-1].heard)) == moves
+
+
+@pytest.mark.parametrize(
+    ("moves", "words"),
+    [
+        ("answer(dest(oslo))", "Oslo it is, {really}."),
+        ("answer(malmö)", "Malmö."),
+        ("answer(~oslo), greet", "Not Oslo. Hello."),
+        ("greet, quit, quit", "Hello and goodbye. Goodbye."),
+        ("answer(orig(oslo))", "answer(orig(oslo))"),
+        ("ask(?visa)", "ask(?visa)"),
+    ],
+)
+def test_saying(agent, moves, words):
+    assert agent.speaker.say(isu.moves(moves), agent.start().state) == words
+
+
+def test_a_wording_can_depend_on_the_state(agent):
+    state = talk(agent, "/ask(?x.dest(x))", "Oslo")[-1].state
+    assert agent.speaker.say(isu.moves("answer(orig(york))"), state) == "You left york for Oslo."
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('WORDS: olso = "x"', "did you mean oslo?"),
+        ('SAY: ask(?x.dests(x)) = "x"', "the domain has no dests"),
+        ('SAY: answer(dest(monday)) = "x"', "dest takes a city"),
+        ('SAY: answer(dest(C)) = "{D}"', "the slot {D} has no value"),
+        ('HEAR: answer(dest(C)) = "there"', "says nothing of C"),
+        ('HEAR: greet = "!"', "no words to hear"),
+        ('SAY: greet = "a { b"', "has no partner"),
+        ("SAY: greet = hello", "double quotes"),
+        ('SAY: greet = "x" IF: in(SHARED.BEL, _)', "no field BEL"),
+    ],
+)
+def test_faults_in_a_lexicon(faults, entry, message):
+    assert message in str(faults(DOMAIN + entry)[0])
+
+
+def test_one_lexicon_serves_a_theory_that_lacks_some_of_its_moves_and_fields(load):
+    agent = load(DOMAIN, theory="qud")
+    assert agent.warnings == ()
+    assert texts(talk(agent, "hello, Oslo")[-1].heard) == ["answer(oslo)"]
+
+
+def test_check_finds_a_no_that_is_heard_as_yes(command, write):
+    status, out, _ = command("check", write("t.isu", DOMAIN + 'HEAR: answer(yes) = "no"'))
+    assert status == 0
+    assert 't.isu:15:21: warning: in en, answer(no) is said as "No.", which is heard as yes' in out
+
+
+def test_no_to_a_yes_no_question_stores_the_negation():
+    assert "~return-trip" in texts(talk(isu.load("trip"), "Paris", "London", "No.")[-1].state["SHARED.BEL"])

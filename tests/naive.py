@@ -1,0 +1,269 @@
+"""A deliberately naive evaluator of the rule language, to hold the compiler against.
+
+It walks the syntax tree over a dict of lists, remembers nothing, and shares only terms and types with the
+engine. It covers what `generated.py` writes.
+"""
+
+import operator
+
+from isu.model import terms
+from isu.model.terms import Kind
+from isu.model.types import Container
+from isu.syntax import tree
+
+ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+SUMS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+class StuckError(Exception):
+    pass
+
+
+class Naive:
+    def __init__(self, program, state):
+        self.program, self.theory = program, program.theory
+        self.types = {path: held for path, (_, held) in program.layout.slots.items()}
+        self.state = {
+            p: list(state[p]) if isinstance(t, Container) else state[p] for p, t in self.types.items()
+        }
+        self.takes = {terms.constant(p): sort for p, sort in program.domain.predicates.items() if sort}
+        self.fired, self.rounds = [], 0
+
+    # Terms
+
+    def known(self, node, env):
+        return all(name in env for name in tree.variables(node))
+
+    def value(self, node, env):
+        if isinstance(node, tree.Variable):
+            return env[node.name]
+        if tree.ground(node):
+            return node.ground
+        args = [self.value(arg, env) for arg in node.args]
+        if isinstance(node, tree.Arithmetic):
+            if any(arg.kind is not Kind.NUMBER for arg in args) or (
+                node.operator == "/" and not args[1].value
+            ):
+                raise StuckError
+            return terms.number(SUMS[node.operator](args[0].value, args[1].value))
+        if isinstance(node, tree.Cons):
+            if args[-1].kind is not Kind.LIST:
+                raise StuckError
+            return terms.listed((*args[:-1], *args[-1].args))
+        if isinstance(node, tree.Application):
+            return terms.compound(env[node.predicate.name].name, *args)
+        return terms.build(node.kind, node.name, *args)
+
+    def match(self, node, term, env):
+        """The larger environment, or None."""
+        if isinstance(node, tree.Variable):
+            if node.name == "_":
+                return env
+            return {**env, node.name: term} if env.get(node.name, term) is term else None
+        is_negation = isinstance(node, tree.Pattern) and node.kind is Kind.NEGATION
+        if tree.ground(node) or isinstance(node, tree.Arithmetic) or (is_negation and self.known(node, env)):
+            return env if self.value(node, env) is term else None
+        if isinstance(node, tree.Application):
+            if (
+                term.kind is not Kind.COMPOUND
+                or len(term.args) != 1
+                or terms.constant(term.name) not in self.takes
+            ):
+                return None
+            pairs = [(node.predicate, terms.constant(term.name)), (node.args[0], term.args[0])]
+        elif isinstance(node, tree.Cons):
+            front = len(node.args) - 1
+            if term.kind is not Kind.LIST or len(term.args) < front:
+                return None
+            pairs = zip(node.args, [*term.args[:front], terms.listed(term.args[front:])], strict=True)
+        elif (node.kind, node.name, len(node.args)) == (term.kind, term.name, len(term.args)):
+            pairs = zip(node.args, term.args, strict=True)
+        else:
+            return None
+        for part, inner in pairs:
+            env = env if env is None else self.match(part, inner, env)
+        return env
+
+    # Conditions
+
+    def solve(self, goals, env, depth=0):
+        if not goals:
+            yield env
+            return
+        for further in self.goal(goals[0], env, depth):
+            if further is not None:
+                yield from self.solve(goals[1:], further, depth)
+
+    def holds(self, goals, env, depth=0):
+        return next(self.solve(goals, env, depth), None) is not None
+
+    def goal(self, goal, env, depth):
+        if isinstance(goal, tree.Not):
+            yield None if self.holds(goal.body, env, depth) else env
+        elif isinstance(goal, tree.Or):
+            common = set.intersection(*(self.binds(branch) for branch in goal.branches)) | set(env)
+            for branch in goal.branches:
+                for found in self.solve(branch, env, depth):
+                    yield {name: value for name, value in found.items() if name in common}
+        elif isinstance(goal, tree.ForAll):
+            cases = self.solve(goal.scope, env, depth)
+            yield env if all(self.holds(goal.body, case, depth) for case in cases) else None
+        elif isinstance(goal, tree.SetOf):
+            found = [self.value(goal.template, case) for case in self.solve(goal.body, env, depth)]
+            yield self.match(goal.result, terms.listed(list(dict.fromkeys(found))), env)
+        elif isinstance(goal, tree.Comparison):
+            yield self.compare(goal, env)
+        elif goal.key in self.theory.definitions:
+            yield from self.defined(goal, env, depth + 1)
+        elif goal.name == "fits":
+            for predicate, sort in self.takes.items():
+                for member in self.program.domain.individuals[sort]:
+                    yield self.match_all(goal.args, (predicate, member), env)
+        elif goal.name == "append":
+            front, back = (self.value(arg, env) for arg in goal.args[:2])
+            if front.kind is back.kind is Kind.LIST:
+                yield self.match(goal.args[2], terms.listed(front.args + back.args), env)
+        else:
+            yield from self.reading(goal, env)
+
+    def binds(self, goals):
+        names = set()
+        for goal in goals:
+            if isinstance(goal, tree.Or):
+                names |= set.intersection(*(self.binds(branch) for branch in goal.branches))
+            elif not isinstance(goal, tree.Not | tree.ForAll):
+                names |= set(tree.variables(goal.result if isinstance(goal, tree.SetOf) else goal))
+        return names
+
+    def match_all(self, nodes, values, env):
+        for node, value in zip(nodes, values, strict=True):
+            env = env if env is None else self.match(node, value, env)
+        return env
+
+    def compare(self, goal, env):
+        left, right = goal.args
+        if goal.operator in ORDERS:
+            sides = self.value(left, env), self.value(right, env)
+            if any(side.kind is not Kind.NUMBER for side in sides):
+                raise StuckError
+            return env if ORDERS[goal.operator](sides[0].value, sides[1].value) else None
+        known, pattern = (left, right) if self.known(left, env) else (right, left)
+        found = self.match(pattern, self.value(known, env), env)
+        return found if goal.operator == "=" else env if found is None else None
+
+    def reading(self, goal, env):
+        path = goal.args[0].span.text
+        held = self.state[path] if path in self.state else env[path]
+        if goal.name == "val":
+            if held is not None:
+                yield self.match(goal.args[1], terms.listed(held) if isinstance(held, list) else held, env)
+            return
+        if not isinstance(held, list):
+            if held.kind is not Kind.LIST:
+                return
+            held = held.args
+        if goal.name == "empty":
+            yield None if held else env
+        elif goal.name == "size":
+            yield self.match(goal.args[1], terms.number(len(held)), env)
+        else:
+            for member in list(held[:1] if goal.name == "fst" else held):
+                yield self.match(goal.args[1], member, env)
+
+    def defined(self, goal, env, depth):
+        if depth > 100:
+            raise StuckError
+        inputs = [i for i, arg in enumerate(goal.args) if self.known(arg, env)]
+        outputs = [i for i in range(len(goal.args)) if i not in inputs]
+        values = [self.value(goal.args[i], env) for i in inputs]
+        for clause in self.theory.definitions[goal.key]:
+            inner = self.match_all([clause.head.args[i] for i in inputs], values, {})
+            for found in self.solve(clause.body, inner, depth) if inner is not None else ():
+                results = [self.value(clause.head.args[i], found) for i in outputs]
+                yield self.match_all([goal.args[i] for i in outputs], results, env)
+                if not outputs:
+                    return
+
+    # Effects
+
+    def act(self, effects, env):
+        for effect in effects:
+            if not isinstance(effect, tree.Guarded):
+                self.operate(
+                    effect.name, effect.args[0].span.text, *(self.value(a, env) for a in effect.args[1:])
+                )
+            elif effect.every:
+                for found in {
+                    frozenset(found.items()): found for found in self.solve(effect.guard, env)
+                }.values():
+                    self.act(effect.then, found)
+            elif (found := next(self.solve(effect.guard, env), None)) is not None:
+                self.act(effect.then, found)
+            else:
+                self.act(effect.otherwise, env)
+
+    def operate(self, name, path, term=None):
+        held, type_ = self.state[path], self.types[path]
+        if not isinstance(type_, Container):
+            if term and not self.program.signature.fit(type_, term):
+                raise StuckError
+            self.state[path] = term
+            return
+        if (name == "pop" and not held) or (name == "set" and term.kind is not Kind.LIST):
+            raise StuckError
+        if name in ("push", "add"):
+            rest = [m for m in held if m is not term or not type_.kind.endswith("SET")]
+            held = [term, *rest] if type_.kind.startswith("STACK") else [*rest, term]
+        elif name == "del":
+            held = held[: held.index(term)] + held[held.index(term) + 1 :] if term in held else held
+        else:
+            held = {"pop": held[1:], "clear": [], "set": term and list(term.args)}[name]
+        if not all(self.program.signature.fit(type_.element, member) for member in held):
+            raise StuckError
+        held = list(dict.fromkeys(held)) if type_.kind.endswith("SET") else held
+        self.state[path] = sorted(held, key=lambda member: member.key) if type_.kind == "SET" else held
+
+    # Algorithms
+
+    def fire(self, rule):
+        found = next(self.solve(rule.pre, {}), None)
+        if found is not None:
+            self.act(rule.effects, found)
+            self.fired.append(rule.name.name)
+        return found is not None
+
+    def run(self, node, env):
+        if isinstance(node, tree.Name):
+            if node.name in self.theory.algorithms:
+                return self.run(self.theory.algorithms[node.name].body, {})
+            return any(self.fire(rule) for rule in self.theory.members(node.name))
+        form, parts = node.form, node.parts
+        if form in (";", "orelse", "choose"):
+            return (any if form == "orelse" else all)(self.run(part, env) for part in parts)
+        if form == "each":
+            return [self.fire(rule) for rule in self.theory.members(parts[0].name)] != None
+        if form in ("test", "apply"):
+            return self.holds(node.guard, env) if form == "test" else self.act(node.effects, env) is None
+        if form in ("try", "atomic"):
+            saved = dict(self.state), list(self.fired)
+            if not (succeeded := self.run(parts[0], env)) and form == "atomic":
+                self.state, self.fired = saved
+            return succeeded or form == "try"
+        while (found := next(self.solve(node.guard, env), None)) is not None:
+            succeeded = self.run(parts[0], found)
+            if form == "if" or not succeeded:
+                return succeeded or form == "repeat"
+            self.rounds += 1
+            if self.rounds > 200:
+                raise TimeoutError
+        return self.run(parts[1], env) if len(parts) > 1 else True
+
+    def turn(self, moves):
+        """The system's moves in reply."""
+        self.state |= {"LATEST_MOVES": list(moves), "LATEST_SPEAKER": terms.USR}
+        self.run(self.theory.algorithms["update"].body, {})
+        self.run(self.theory.algorithms["select"].body, {})
+        if said := self.state["NEXT_MOVES"]:
+            self.state |= {"LATEST_MOVES": said, "LATEST_SPEAKER": terms.SYS, "NEXT_MOVES": []}
+            self.run(self.theory.algorithms["update"].body, {})
+        return said

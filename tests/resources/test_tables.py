@@ -1,0 +1,103 @@
+import pytest
+from support import talk, texts, theory
+
+import isu
+
+ASKING = theory(
+    """CLASS: main
+    U-RULE: look PRE: setof(P, in(LATEST_MOVES, answer(P)), Ps) EFF: forall row(?x.price(x), Ps, R) do push(OUT, R)"""
+).replace("rome", "rome | new-york")
+CLEAN = "dest,when,visa,price\noslo,monday,yes,10\noslo,friday,no,20\nnew-york,,no,30\n"
+OSLO = ["[dest(oslo), when(monday), visa, price(10)]", "[dest(oslo), when(friday), ~visa, price(20)]"]
+NEW_YORK = ["[dest(new-york), ~visa, price(30)]"]
+
+
+@pytest.fixture
+def rows(load, tmp_path):
+    def rows(table, *facts, **options):
+        (tmp_path / "t.csv").write_bytes(table if isinstance(table, bytes) else table.encode())
+        agent = load(ASKING + 'TABLE: "t.csv"', **options)
+        return texts(talk(agent, "/" + ", ".join(f"answer({fact})" for fact in facts))[-1].state["OUT"])
+
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("facts", "found"),
+    [
+        ([], OSLO + NEW_YORK),
+        (["dest(oslo)"], OSLO),
+        (["~dest(oslo)"], NEW_YORK),
+        (["when(friday)"], OSLO[1:] + NEW_YORK),
+        (["visa", "price(99)"], OSLO[:1]),
+        (["~visa", "dest(oslo)"], OSLO[1:]),
+        (["dest(rome)"], []),
+        (["dest(oslo)", "dest(new-york)"], []),
+    ],
+)
+def test_the_rows_that_agree(rows, facts, found):
+    assert rows(CLEAN, *facts) == found
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , ").upper().replace("NEW-YORK", "New York"),
+        "Fares for 2027;;;\n;;;\n" + CLEAN.replace(",", ";").replace("\n", "\n;;;\n\n"),
+        CLEAN.replace("\n", ",,\n").replace("10", '"10.00"'),
+    ],
+)
+def test_a_table_as_a_spreadsheet_saves_it(rows, table):
+    assert rows(table) == OSLO + NEW_YORK
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (CLEAN.replace("when", "wehn"), r"t.csv:1:6: error: the column wehn(.|\n)*did you mean when"),
+        (
+            CLEAN.replace("friday", "fryday"),
+            r"t.csv:3:6: error: fryday is not a day(.|\n)*did you mean friday",
+        ),
+        (CLEAN.replace("30", "3,000"), "t.csv:4:1: error: this row has 5 cells"),
+        (CLEAN.replace("30", '"3,000"'), "thousands separator"),
+        (CLEAN.replace("30", "3.000"), "takes a whole number"),
+        (CLEAN.replace("30", "€30"), "takes a whole number"),
+        (CLEAN.replace("yes", "maybe"), "yes or no"),
+        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("", "has no header"),
+    ],
+)
+def test_a_table_that_cannot_be_read_names_the_cause(rows, table, message):
+    with pytest.raises(isu.Error, match=message):
+        rows(table)
+
+
+def test_a_function_is_asked_once_even_if_the_turn_is_explained(load):
+    calls = []
+
+    def price(known):
+        calls.append(known)
+        return [len(calls), {"price": 7, "when": "monday"}]
+
+    turn = talk(load(ASKING, resources={"price": price}), "/answer(dest(oslo)), answer(~visa)")[-1]
+    assert texts(turn.state["OUT"]) == ["[price(1)]", "[price(7), when(monday)]"]
+    assert turn.trace[0].after["OUT"] == turn.state["OUT"]
+    assert isu.origin([turn], "[price(1)]").rule == "look"
+    assert calls == [{"dest": "oslo", "visa": False}]
+
+
+@pytest.mark.parametrize(
+    ("resources", "message"),
+    [
+        ({"prize": print}, "did you mean price"),
+        ({"price": lambda _: "cheap"}, "price takes an int"),
+        ({"price": lambda known: known["dest"]}, "in rule look: the function for price failed: KeyError"),
+    ],
+)
+def test_faults_of_functions(load, resources, message):
+    with pytest.raises(isu.Error, match=message):
+        talk(load(ASKING, resources=resources), "")

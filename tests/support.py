@@ -1,0 +1,39 @@
+"""What several test modules need."""
+
+import isu
+
+DOMAIN = """
+DOMAIN: d
+SORT: city = paris | oslo | rome
+SORT: day = monday | friday
+PRED: dest(city), when(day), price(int), visa
+"""
+
+
+def theory(body="", *, fields="", update="try main", select="test empty(NEXT_MOVES)"):
+    """A small theory and domain around some declarations. The body starts on line 2."""
+    return f"""THEORY: t
+{body}
+TYPE: MOVE = go | say(ANY) | ask(QUESTION) | answer(ANSWER)
+STATE: [ {fields}{"," * bool(fields)} OUT: QUEUE(ANY), COUNT: INT,
+         LATEST_SPEAKER: PARTICIPANT, LATEST_MOVES: QUEUE(MOVE), NEXT_MOVES: QUEUE(MOVE) ]
+CLASS: main
+ALGORITHM: update {update}
+ALGORITHM: select {select}
+{DOMAIN}"""
+
+
+def talk(agent, *inputs, **options):
+    """The turns of a dialogue. An input that starts with / is moves."""
+    turns = [agent.start(**options)]
+    for said in inputs:
+        turns.append(agent.step(turns[-1].state, isu.moves(said[1:]) if said[:1] == "/" else said))
+    return turns
+
+
+def texts(terms):
+    return [str(term) for term in terms]
+
+
+def fired(turn):
+    return [firing.name for firing in turn.trace]
