@@ -9,17 +9,4 @@ from isu.syntax.parser import parse_term as term
 from isu.syntax.parser import parse_terms as moves
 from isu.turn import Turn, origin
 
-__all__ = [
-    "NOISE",
-    "Agent",
-    "Choice",
-    "Error",
-    "Option",
-    "State",
-    "Term",
-    "Turn",
-    "load",
-    "moves",
-    "origin",
-    "term",
-]
+__all__ = ["NOISE", "Agent", "Choice", "Error", "Option", "State", "Term", "Turn", "load", "moves", "origin", "term"]

@@ -37,14 +37,11 @@ _NO_WORDS = string("")
 class Agent:
     """A theory at work in a domain. It holds no dialogue, so it can serve any number at once."""
 
-    def __init__(
-        self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool
-    ) -> None:
+    def __init__(self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool) -> None:
         self.loaded, self.has_own_theory = loaded, is_own_theory
         self.program = program = loaded.program
         self.lexicons = {
-            name: lexicon(program, name, loaded.report, is_own_theory)
-            for name in program.domain.languages or ["en"]
+            name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
         }
         tables = []
         for name in program.domain.tables:
@@ -90,9 +87,7 @@ class Agent:
         """The opening turn. `facts` go into the theory's FACTS field."""
         if type(seed) is not int:
             raise Error(f"a seed is a whole number, not {clipped(repr(seed))}")
-        return self._turn(
-            Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts)
-        )
+        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts))
 
     def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
         """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
@@ -104,18 +99,14 @@ class Agent:
                 said, words = self._input(said, state)  # type: ignore[assignment]
             moves, confidence = machine.accept(said), _confidence(score if words else 0)
         except TypeError:
-            raise Error(
-                f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS
-            ) from None
+            raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
         return self._turn(Machine.step, state, moves, confidence, words)
 
     def hear(self, state: State, utterance: Utterance) -> Turn:
         """`step`, for a line of a transcript or a chat."""
         if utterance.words is None and utterance.moves is None:
             return self.step(state, NOISE)
-        return self.step(
-            state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score
-        )
+        return self.step(state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score)
 
     def perform(self, turn: Turn) -> Term | None:
         """Call the resource for the action that a turn waits for, if there is one, and give its outcome."""

@@ -107,9 +107,7 @@ def find_domain(name: str | os.PathLike[str], folder: Path = Path(), place: Span
         raise UnreadableError(f"there is no .isu file in {folder / text}", place)
     known = [path.name for path in sorted(shipped.DOMAINS.iterdir()) if _isu_files(path)]
     near = (
-        [path.stem if is_name else str(path) for path in _isu_files((folder / text).parent)]
-        if "\0" not in text
-        else []
+        [path.stem if is_name else str(path) for path in _isu_files((folder / text).parent)] if "\0" not in text else []
     )
     fix = suggest(text, known + near) or f"the shipped domains are {listing(known)}"
     raise UnreadableError(f"there is no {'domain' if is_name else 'file'} {text}", place, fix)
@@ -125,10 +123,7 @@ def find_theory(name: str, folders: Iterable[Path], place: Span | None = None) -
         if os.path.isfile(path := within(folder, f"{name}.isu", place)):
             return path
         known += [other.stem for other in _isu_files(folder) if "THEORY" in (_headings(other) or ())]
-    fix = (
-        suggest(name, known)
-        or f"put {name}.isu beside this file, or use {listing(dict.fromkeys(known), 'or')}"
-    )
+    fix = suggest(name, known) or f"put {name}.isu beside this file, or use {listing(dict.fromkeys(known), 'or')}"
     raise Error(f"there is no theory {name}", place, fix)
 
 
@@ -146,9 +141,7 @@ def open_program(path: Path, theory: Path | None = None) -> Loaded:
 
     def open_file(file: Path) -> Sections:
         if file.resolve() not in opened:
-            document = parse_file(
-                str(file), read(within(file.parent, file.name, None) if file != path else file)
-            )
+            document = parse_file(str(file), read(within(file.parent, file.name, None) if file != path else file))
             report.include(document)
             opened[file.resolve()] = sections(document, report)
         return opened[file.resolve()]
@@ -191,8 +184,6 @@ def _own_theory(files: Sequence[Path], parts: Sequence[Sections]) -> Path:
     heading: tree.Heading | None = parts[0].headings.get("DOMAIN")
     if heading:
         place = None if parts[0].document.faults else heading.span
-        raise Error(
-            f"the domain {heading.name.name} names no theory", place, "add a line such as USES: ibis1"
-        )
+        raise Error(f"the domain {heading.name.name} names no theory", place, "add a line such as USES: ibis1")
     place = None if parts[0].document.faults else Span(parts[0].document.source, 0, 0)
     raise Error("this file has neither a DOMAIN: nor a THEORY: heading", place)

@@ -1,5 +1,7 @@
 """Where the grammars, theories, lexicons and domains that come with the package are."""
 
+import os
+import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
@@ -16,6 +18,11 @@ def grammar(name: str) -> str:
     return (_ROOT / "grammars" / f"{name}.lark").read_text(encoding="utf-8")
 
 
-def cache(name: str) -> str:
-    """A place for parser tables. They are pickles, so they belong where the bytecode is trusted to be."""
-    return str(_PACKAGE / "__pycache__" / f"{name}.tables")
+def cache(name: str) -> str | bool:
+    """Where Lark may keep a grammar's tables. They are pickles, so not in a folder that others can write to."""
+    try:
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "isu"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except (OSError, RuntimeError):
+        return False
+    return str(folder / f"{name}.{sys.implementation.cache_tag}.tables")

@@ -113,9 +113,7 @@ class Turn(Displayed):
 def reply(turns: Sequence[Turn], in_words: bool) -> Utterance:
     """What the system said in an exchange, which an action may have split into several turns."""
     words = " ".join(" ".join(turn.text for turn in turns).split()) if in_words else None
-    return (
-        Utterance(words) if words else Utterance(None, tuple(move for turn in turns for move in turn.moves))
-    )
+    return Utterance(words) if words else Utterance(None, tuple(move for turn in turns for move in turn.moves))
 
 
 def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
@@ -142,9 +140,7 @@ def origin(turns: Iterable[Turn], fact: Term | str, path: str | None = None) -> 
     if not paths:
         fields = turns[-1].state.fields()
         facts = [m for held in fields.values() if held for m in ([held] if isinstance(held, Term) else held)]
-        raise Error(
-            f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts))
-        )
+        raise Error(f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts)))
     # A turn that goes on after an action is the same turn of the dialogue.
     numbers = accumulate(turn._call[0] is Machine.step for turn in turns)
     for number, turn in reversed(list(zip(map(int, numbers), turns, strict=True))):

@@ -36,9 +36,7 @@ class Writer:
 
     def term(self, scope):
         known = self.pick(scope or GROUND)
-        return self.pick(
-            [known, known, known, self.pick(GROUND), f"f({known})", f"~{known}", f"[{known}, c]"]
-        )
+        return self.pick([known, known, known, self.pick(GROUND), f"f({known})", f"~{known}", f"[{known}, c]"])
 
     def pattern(self, scope):
         form = self.pick(["{}"] * 9 + ["f({})", "~{}", "g({}, {})", "[{} | {}]", "P", "_", "known", "known"])
@@ -74,17 +72,13 @@ class Writer:
                 known = self.pick(scope or ["a", "f(b)", "~a", "g(a, b)"])
                 return f"{known} {form} {self.pattern(scope) if form == '=' else self.term(scope)}"
             case "fits":
-                return (
-                    f"fits({self.pick(['p', 'q', '_'])}, {self.pick(['a', 'c', None]) or self.fresh(scope)})"
-                )
+                return f"fits({self.pick(['p', 'q', '_'])}, {self.pick(['a', 'c', None]) or self.fresh(scope)})"
             case "member":
                 return f"member({self.pattern(scope)}, [{self.term(inner)}, {self.term(inner)}])"
             case "append":
                 return f"append([{self.term(scope)}], [b], {self.fresh(scope)})"
             case "call":
-                name = self.pick(
-                    [name for name, does_read in self.relations if reads or not does_read] or ["same"]
-                )
+                name = self.pick([name for name, does_read in self.relations if reads or not does_read] or ["same"])
                 return f"{name}({self.term(scope)}, {self.pattern(scope)})"
             case "not":
                 return f"not ({self.conditions(inner, depth - 1, reads)})"
@@ -137,18 +131,14 @@ class Writer:
     def strategy(self, depth, scope=()):
         name, inner = self.pick(["one", "two"]), list(scope)
         forms = ["name", "name", "each", "choose", "rule", "apply", "test"]
-        match self.pick(
-            [";", ";", "orelse", "try", "atomic", "if", "while", "repeat", "name"] if depth else forms
-        ):
+        match self.pick([";", ";", "orelse", "try", "atomic", "if", "while", "repeat", "name"] if depth else forms):
             case ";" | "orelse" as form:
                 return f"({self.some(lambda: self.strategy(depth - 1, scope), 2, 3, f' {form} ')})"
             case "try" | "atomic" as form:
                 return f"{form} {self.strategy(depth - 1, scope)}"
             case "if":
                 guard, then = self.conditions(inner, 1), self.strategy(depth - 1, inner)
-                return (
-                    f"(if {guard} then ({then}){self.pick(['', f' else {self.strategy(depth - 1, scope)}'])})"
-                )
+                return f"(if {guard} then ({then}){self.pick(['', f' else {self.strategy(depth - 1, scope)}'])})"
             case "while":
                 return f"while fst(E, {self.fresh(inner)}) do (apply pop(E); {self.strategy(0, inner)})"
             case "repeat":
@@ -169,9 +159,7 @@ class Writer:
             parts += [f"CLASS: {name}", *(self.rule(f"{name}{i}") for i in range(self.random.randint(1, 4)))]
         starts = [f"set({path}, [{self.some(lambda: self.pick(GROUND), 0, 4)}])" for path in [*GROWS][:-1]]
         parts.append(f"INIT: set(K, 0), set(V, {self.pick(GROUND)}), {', '.join(starts)}")
-        parts.append(
-            f"ALGORITHM: update try one; {self.strategy(2)}\nALGORITHM: select test val(LATEST_SPEAKER, _);"
-        )
+        parts.append(f"ALGORITHM: update try one; {self.strategy(2)}\nALGORITHM: select test val(LATEST_SPEAKER, _);")
         return FRAME.format("\n".join([*parts, self.strategy(2)]))
 
 
@@ -179,9 +167,7 @@ class Writer:
 theories = st.randoms(use_true_random=True).map(lambda random: Writer(random).theory())
 inputs = st.lists(st.lists(st.sampled_from(GROUND), max_size=3).map(", ".join), min_size=1, max_size=4)
 
-_names = st.text(max_size=6) | st.sampled_from(
-    ["not", "or", "a-b", "a-", "-a", "1st", "_", "_a", "Köln", "北京", "x"]
-)
+_names = st.text(max_size=6) | st.sampled_from(["not", "or", "a-b", "a-", "-a", "1st", "_", "_a", "Köln", "北京", "x"])
 _leaves = st.one_of(
     _names.map(terms.constant),
     st.text(max_size=6).map(terms.string),
@@ -192,9 +178,7 @@ _fields = st.sampled_from(["A", "PLAN", "Ä_1"]).map(terms.constant)
 any_terms = st.recursive(
     _leaves,
     lambda inner: st.one_of(
-        st.builds(
-            lambda name, args: terms.compound(name, *args), _names, st.lists(inner, min_size=1, max_size=3)
-        ),
+        st.builds(lambda name, args: terms.compound(name, *args), _names, st.lists(inner, min_size=1, max_size=3)),
         st.lists(inner, max_size=3).map(terms.listed),
         inner.map(terms.negate),
         inner.map(lambda term: terms.make(Kind.POLAR, "", term)),

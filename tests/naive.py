@@ -23,9 +23,7 @@ class Naive:
     def __init__(self, program, state):
         self.program, self.theory = program, program.theory
         self.types = {path: held for path, (_, held) in program.layout.slots.items()}
-        self.state = {
-            p: list(state[p]) if isinstance(t, Container) else state[p] for p, t in self.types.items()
-        }
+        self.state = {p: list(state[p]) if isinstance(t, Container) else state[p] for p, t in self.types.items()}
         self.takes = {terms.constant(p): sort for p, sort in program.domain.predicates.items() if sort}
         self.fired, self.rounds = [], 0
 
@@ -41,9 +39,7 @@ class Naive:
             return node.ground
         args = [self.value(arg, env) for arg in node.args]
         if isinstance(node, tree.Arithmetic):
-            if any(arg.kind is not Kind.NUMBER for arg in args) or (
-                node.operator == "/" and not args[1].value
-            ):
+            if any(arg.kind is not Kind.NUMBER for arg in args) or (node.operator == "/" and not args[1].value):
                 raise StuckError
             return terms.number(SUMS[node.operator](args[0].value, args[1].value))
         if isinstance(node, tree.Cons):
@@ -64,11 +60,7 @@ class Naive:
         if tree.ground(node) or isinstance(node, tree.Arithmetic) or (is_negation and self.known(node, env)):
             return env if self.value(node, env) is term else None
         if isinstance(node, tree.Application):
-            if (
-                term.kind is not Kind.COMPOUND
-                or len(term.args) != 1
-                or terms.constant(term.name) not in self.takes
-            ):
+            if term.kind is not Kind.COMPOUND or len(term.args) != 1 or terms.constant(term.name) not in self.takes:
                 return None
             pairs = [(node.predicate, terms.constant(term.name)), (node.args[0], term.args[0])]
         elif isinstance(node, tree.Cons):
@@ -189,13 +181,9 @@ class Naive:
     def act(self, effects, env):
         for effect in effects:
             if not isinstance(effect, tree.Guarded):
-                self.operate(
-                    effect.name, effect.args[0].span.text, *(self.value(a, env) for a in effect.args[1:])
-                )
+                self.operate(effect.name, effect.args[0].span.text, *(self.value(a, env) for a in effect.args[1:]))
             elif effect.every:
-                for found in {
-                    frozenset(found.items()): found for found in self.solve(effect.guard, env)
-                }.values():
+                for found in {frozenset(found.items()): found for found in self.solve(effect.guard, env)}.values():
                     self.act(effect.then, found)
             elif (found := next(self.solve(effect.guard, env), None)) is not None:
                 self.act(effect.then, found)
@@ -241,9 +229,11 @@ class Naive:
         if form in (";", "orelse", "choose"):
             return (any if form == "orelse" else all)(self.run(part, env) for part in parts)
         if form == "each":
-            return [self.fire(rule) for rule in self.theory.members(parts[0].name)] != None
+            for rule in self.theory.members(parts[0].name):
+                self.fire(rule)
+            return True
         if form in ("test", "apply"):
-            return self.holds(node.guard, env) if form == "test" else self.act(node.effects, env) is None
+            return self.holds(node.guard, env) if form == "test" else not self.act(node.effects, env)
         if form in ("try", "atomic"):
             saved = dict(self.state), list(self.fired)
             if not (succeeded := self.run(parts[0], env)) and form == "atomic":

@@ -75,9 +75,7 @@ class ConditionChecker(PatternChecker):
             known, other = (left, right) if is_known(left, scope) else (right, left)
         else:
             # The variable goes first where there is a choice, because its type is the one to check against.
-            known, other = sorted(
-                goal.args, key=lambda side: (not is_known(side, scope), type(side) is tree.Pattern)
-            )
+            known, other = sorted(goal.args, key=lambda side: (not is_known(side, scope), type(side) is tree.Pattern))
         if not is_known(known, scope) and isinstance(known, tree.Variable) and goal.operator == "=":
             known, other = (other, known) if isinstance(other, tree.Arithmetic) else (known, other)
         self.term(known, ANY, "", scope, False)
@@ -124,9 +122,7 @@ class ConditionChecker(PatternChecker):
                 unknown = [arg for arg, known in zip(args, mode, strict=True) if not known]
                 names = listing([name for name in tree.variables(*unknown) if name not in scope])
                 fix = f"bind it earlier; otherwise, at {faults[0].place.brief}, {faults[0].cause}"
-                self.report.error(
-                    f"{goal.name} cannot work out {names} from what is known here", goal.span, fix
-                )
+                self.report.lacks_value(f"{goal.name} cannot work out {names} from what is known here", goal.span, fix)
         elif goal.key in RELATIONS:
             types, enough = RELATIONS[goal.key]
             if goal.name == "row":
@@ -136,15 +132,11 @@ class ConditionChecker(PatternChecker):
                 if tree.steps(args[1]):
                     args[1], mode = tree.Variable(args[1].span, "_"), (mode[0], True, mode[2])
             if not any(all(mode[i] for i in inputs) for inputs in enough):
-                needed = listing(
-                    (listing(goal.args[i].span.text for i in inputs) for inputs in enough), "or else"
-                )
-                self.report.error(f"{goal.name} needs to know {needed}", goal.span, "bind that earlier")
+                needed = listing((listing(goal.args[i].span.text for i in inputs) for inputs in enough), "or else")
+                self.report.lacks_value(f"{goal.name} needs to know {needed}", goal.span, "bind that earlier")
         else:
             self._no_such_relation(goal)
-            args = [
-                arg for arg in args if not isinstance(arg, tree.Path) and arg.span.text not in self.fields
-            ]
+            args = [arg for arg in args if not isinstance(arg, tree.Path) and arg.span.text not in self.fields]
             types = [ANY] * len(args)
         for arg, type_ in zip(args, types, strict=True):
             self.term(arg, type_, f"{goal.name} takes", scope, True)
@@ -163,7 +155,7 @@ class ConditionChecker(PatternChecker):
             self.report.unknown(goal.name, f"there is no condition {goal.name}", goal.span, fix)
 
     def definition(self, key: Key, mode: Mode) -> tuple[Sequence[Type], Sequence[Diagnostic]]:
-        """The types of a DEF's arguments, and what is wrong with it, when it is called in this mode."""
+        """The types of a DEF's arguments, and the values that it lacks, when it is called in this mode."""
         if (key, mode) in self._calls:
             return self._calls[key, mode]
         given = self.ontology.givens.get(key)
@@ -179,7 +171,7 @@ class ConditionChecker(PatternChecker):
         if all(mode):
             self.own_faults.extend(inner.found)
         types = given or [one_of(column) for column in zip(*heads, strict=True)]
-        self._calls[key, mode] = types, inner.errors
+        self._calls[key, mode] = types, inner.unbound
         return self._calls[key, mode]
 
     def _clause(self, clause: tree.Clause, mode: Mode, declared: Sequence[Type]) -> list[Type]:

@@ -74,9 +74,7 @@ def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
     members = dict.fromkeys(domain.individuals.get(name, ()))
     for item in statement.items:
         try:
-            member = require_ground(
-                _word(item, "an individual: a name or a number", Kind.CONSTANT, Kind.NUMBER)
-            )
+            member = require_ground(_word(item, "an individual: a name or a number", Kind.CONSTANT, Kind.NUMBER))
             members[member] = None
         except Error as error:
             report.extend(error.diagnostics)

@@ -18,9 +18,7 @@ def lint(theory: Theory, report: Report) -> None:
     for name, rule in theory.rules.items():
         if name not in reached:
             homes = [group for group, members in theory.classes.items() if name in members]
-            fix = (
-                f"call its class {homes[0]} in an algorithm" if homes else "call it, or put it under a CLASS:"
-            )
+            fix = f"call its class {homes[0]} in an algorithm" if homes else "call it, or put it under a CLASS:"
             report.warn(f"no algorithm reaches {name}, so it can never fire", rule.name.span, fix)
     _shadows(theory, reached, report)
 
@@ -39,16 +37,12 @@ def _shadows(theory: Theory, reached: set[str], report: Report) -> None:
         for index, name in enumerate(members if group in reached else ()):
             if name not in free:
                 earlier = (other for other in members[:index] if marks[other] <= marks[name])
-                covering = (
-                    e for e in earlier if _subsumes(theory.rules[e].pre, theory.rules[name].pre, theory.state)
-                )
+                covering = (e for e in earlier if _subsumes(theory.rules[e].pre, theory.rules[name].pre, theory.state))
                 rivals.setdefault(name, []).append(next(covering, None))
     for name, found in rivals.items():
         if all(found) and (rival := found[0]):
             cause = f"{name} can never fire: {rival} comes first in its class, and applies whenever it does"
-            fix = (
-                f"put it before {rival} ({theory.rules[rival].span.brief}), or give {rival} another condition"
-            )
+            fix = f"put it before {rival} ({theory.rules[rival].span.brief}), or give {rival} another condition"
             report.warn(cause, theory.rules[name].name.span, fix)
 
 
@@ -79,9 +73,7 @@ def _implied(
     goal: tree.Condition, other: tree.Condition, renaming: Renaming, fields: Container[str], scope: set[str]
 ) -> bool:
     # Under a negation, a more general term is a stronger demand. There, the two must be the same.
-    exact = not isinstance(goal, tree.Call) and not (
-        isinstance(goal, tree.Comparison) and goal.operator != "!="
-    )
+    exact = not isinstance(goal, tree.Call) and not (isinstance(goal, tree.Comparison) and goal.operator != "!=")
     for left, right in _aligned(goal, other):
         if not isinstance(left, tree.Variable) or not isinstance(right, tree.Expression):
             return False
@@ -90,11 +82,7 @@ def _implied(
                 return False
         elif left.name in renaming:
             names = tree.variables(right)
-            if (
-                written(renaming[left.name]) != written(right)
-                or "_" in names
-                or (exact and not scope >= {*names})
-            ):
+            if written(renaming[left.name]) != written(right) or "_" in names or (exact and not scope >= {*names}):
                 return False
         elif exact or written(right) in fields or isinstance(right, tree.Path):
             return False
@@ -108,11 +96,7 @@ def _aligned(left: tree.Node, right: tree.Node) -> Iterator[tuple[tree.Node, tre
     below: Sequence[tree.Node] = [*tree.children(left)]
     others = [*tree.children(right)]
     # `?x.P(x)` covers only the domain's predicates, so it is not known to cover a named one.
-    narrower = (
-        isinstance(left, tree.Pattern)
-        and left.kind is Kind.WH
-        and [*map(type, below)] != [*map(type, others)]
-    )
+    narrower = isinstance(left, tree.Pattern) and left.kind is Kind.WH and [*map(type, below)] != [*map(type, others)]
     if isinstance(left, tree.Variable) or _label(left) != _label(right) or len(below) != len(others) or narrower:
         yield left, right
     else:
@@ -121,11 +105,5 @@ def _aligned(left: tree.Node, right: tree.Node) -> Iterator[tuple[tree.Node, tre
 
 
 def _label(node: tree.Node) -> tuple[object, ...]:
-    groups = (
-        node.branches if isinstance(node, tree.Or) else [node.scope] if isinstance(node, tree.ForAll) else []
-    )
-    return (
-        type(node),
-        [*map(len, groups)],
-        *(getattr(node, part, None) for part in ("kind", "name", "operator")),
-    )
+    groups = node.branches if isinstance(node, tree.Or) else [node.scope] if isinstance(node, tree.ForAll) else []
+    return (type(node), [*map(len, groups)], *(getattr(node, part, None) for part in ("kind", "name", "operator")))

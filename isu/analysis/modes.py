@@ -73,9 +73,7 @@ def is_head(goal: tree.Condition) -> bool:
     return isinstance(first, tree.Variable) and first.name.startswith("$")
 
 
-def callees(
-    key: tuple[str, int], definitions: Mapping[tuple[str, int], Sequence[tree.Clause]]
-) -> set[tuple[str, int]]:
+def callees(key: tuple[str, int], definitions: Mapping[tuple[str, int], Sequence[tree.Clause]]) -> set[tuple[str, int]]:
     """Every relation that a DEF can come to call, itself included only if it recurses."""
     found: set[tuple[str, int]] = set()
     todo = [key]

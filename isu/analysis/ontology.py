@@ -43,12 +43,7 @@ class Ontology:
         bare = [constant(name) for name, sort in domain.predicates.items() if not sort]
         names = {sort: [member.name for member in members] for sort, members in domain.individuals.items()}
         names |= {"PROP": [*domain.predicates], "PREDICATE": [*one_place], "ANSWER": ["yes", "no"]}
-        names |= {
-            "PARTICIPANT": ["usr", "sys"],
-            "BOOL": ["true", "false"],
-            "DATE": ["date"],
-            "TIME": ["time"],
-        }
+        names |= {"PARTICIPANT": ["usr", "sys"], "BOOL": ["true", "false"], "DATE": ["date"], "TIME": ["time"]}
         for home, members in names.items():
             for name in members:
                 self.homes.setdefault(name, []).append(home)
@@ -71,12 +66,7 @@ class Ontology:
     def _declare(self, name: str, statements: Sequence[tree.Statement]) -> None:
         record = self.theory.records.get(name)
         place = statements[-1].subject.span if statements[-1].subject else None
-        if (
-            name in _CLOSED
-            or name in GROWTH
-            or name == "MAP"
-            or (record is not None and name in self.definitions)
-        ):
+        if name in _CLOSED or name in GROWTH or name == "MAP" or (record is not None and name in self.definitions):
             self.report.error(f"{name} is a given type, and cannot be declared like this", place, "rename it")
         elif record is not None:
             self.definitions[name] = [self._record(record)]
@@ -94,9 +84,7 @@ class Ontology:
     def _allow_questions(self) -> None:
         """A wh-question asks about a domain's predicate or a one-place constructor that a theory adds."""
         shapes = Signature({**self.definitions, t.PREDICATION.name: []}).extent(t.PROP).shapes.values()
-        added = [
-            s.name for group in shapes for s in group if isinstance(s, Form) and s.name and len(s.args) == 1
-        ]
+        added = [s.name for group in shapes for s in group if isinstance(s, Form) and s.name and len(s.args) == 1]
         for name in added:
             if self.domain.predicates.get(name):
                 cause = f"{name} already has a meaning in the theory {self.theory.name}"
@@ -123,9 +111,7 @@ class Ontology:
                     return t.Map(self.type_of(args[0]), self.type_of(args[1]))
                 kinds = [*GROWTH, "MAP"]
                 if kind in kinds:
-                    self.report.error(
-                        f"{kind} takes {'two types' if kind == 'MAP' else 'one type'}", node.span
-                    )
+                    self.report.error(f"{kind} takes {'two types' if kind == 'MAP' else 'one type'}", node.span)
                 else:
                     fix = suggest(kind, kinds) or f"the containers are {listing(kinds)}"
                     self.report.error(f"there is no container {kind}", node.predicate.span, fix)
@@ -137,9 +123,7 @@ class Ontology:
                 if node.ground and not node.args:
                     return exactly(node.ground)
                 parts = tuple(self._argument(arg, sorts) for arg in node.args)
-                return Form(
-                    node.kind, node.name, (one_of(parts),) if node.kind is Kind.ALTERNATIVE else parts
-                )
+                return Form(node.kind, node.name, (one_of(parts),) if node.kind is Kind.ALTERNATIVE else parts)
             case _:
                 self.report.error("this is not a type", node.span, "a list's type is written LIST(PROP)")
         return t.ANY
@@ -167,9 +151,7 @@ class Ontology:
         """Spell out the named records and containers that a path can go through."""
         self._fields += 1
         if self._fields > limits.FIELDS or len(within) > limits.NESTING:
-            cause = (
-                f"the state has more than {limits.FIELDS:,} fields, or nests more than {limits.NESTING} deep"
-            )
+            cause = f"the state has more than {limits.FIELDS:,} fields, or nests more than {limits.NESTING} deep"
             raise Error(cause, self.theory.span)
         if isinstance(type_, Named) and type_ in within:
             fix = "keep the inner one in a container, such as a LIST"

@@ -91,9 +91,9 @@ class PatternChecker:
             return
         elif name in scope.half_bound:
             cause = f"{name} gets a value on only one side of an earlier or"
-            self.report.error(cause, node.span, "give it one on every side, or use another name here")
+            self.report.lacks_value(cause, node.span, "give it one on every side, or use another name here")
         elif not binds:
-            self.report.error(f"{name} has no value here", node.span, self._how_to_bind(name, scope))
+            self.report.lacks_value(f"{name} has no value here", node.span, self._how_to_bind(name, scope))
         elif isinstance(hider := scope.hidden.get(name), tree.Not) and len(hider.body) == 1:
             cause = f"{name} gets its value only later, so inside this not it stands for anything"
             self.report.warn(cause, hider.span, "put the not last, or write _ if that is what is meant")
@@ -180,13 +180,9 @@ class PatternChecker:
             cause = f"{name} has {counted(len(node.args), 'argument')} here, but {why} {a(wanted)}"
             self.report.error(cause, node.span, f"it is written {usage}")
         elif homes.get(name, ["ANY"]) != ["ANY"]:
-            self.report.error(
-                f"{name} is {a(homes[name][0])}, but {why} {a(wanted)}", node.span, suggest(name, names)
-            )
+            self.report.error(f"{name} is {a(homes[name][0])}, but {why} {a(wanted)}", node.span, suggest(name, names))
         else:
-            fix = suggest(name, names) or (
-                f"it could be {listing(sorted(set(names)), 'or')}" if names else None
-            )
+            fix = suggest(name, names) or (f"it could be {listing(sorted(set(names)), 'or')}" if names else None)
             self.report.unknown(name, f"{name} is not declared, and {why} {a(wanted)}", node.span, fix)
 
     def _expect(self, node: tree.Expression, actual: Type, wanted: Type, why: str) -> bool:
@@ -215,9 +211,7 @@ class PatternChecker:
         """The type of what a path leads to, or None after a fault."""
         steps = tree.steps(node)
         if not steps or not isinstance(root := steps[0], tree.Name):
-            self.report.error(
-                "expected a path, such as SHARED.QUD", node.span, suggest(node.span.text, self.paths)
-            )
+            self.report.error("expected a path, such as SHARED.QUD", node.span, suggest(node.span.text, self.paths))
             return None
         if root.name not in self.fields:
             if root.name in scope and len(steps) == 1 and not writing:

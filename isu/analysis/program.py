@@ -102,9 +102,7 @@ def _has_interface(program: Program, report: Report) -> bool:
             if not (all(fits) if samples else isinstance(held, t.Container)):
                 declared = theory.state[name]
                 place = theory.span if isinstance(declared, dict) else declared.span
-                report.error(
-                    f"the engine cannot use {name} as {t.a(held)}", place, f"declare it as {example}"
-                )
+                report.error(f"the engine cannot use {name} as {t.a(held)}", place, f"declare it as {example}")
     missing = {"update", "select", *["resume"] * ("REQUESTS" in fields)} - {*theory.callables}
     for name in sorted(missing):
         near = closest(name, theory.algorithms)

@@ -10,6 +10,7 @@ from isu.syntax.parser import Document
 class Report:
     def __init__(self) -> None:
         self.found: dict[Diagnostic, None] = {}
+        self.unbound: list[Diagnostic] = []  # the errors that come from a value not being known
         self._unparsed: set[str] = set()
 
     def include(self, document: Document) -> None:
@@ -24,6 +25,10 @@ class Report:
 
     def error(self, cause: str, place: Span | None, fix: str | None = None) -> None:
         self.extend([Diagnostic(cause, place, fix)])
+
+    def lacks_value(self, cause: str, place: Span, fix: str) -> None:
+        self.unbound.append(Diagnostic(cause, place, fix))
+        self.error(cause, place, fix)
 
     def warn(self, cause: str, place: Span | None, fix: str | None = None) -> None:
         self.extend([Diagnostic(cause, place, fix, "warning")])

@@ -17,9 +17,7 @@ class Checker(ConditionChecker):
         self._parameters: dict[str, list[Type] | None] = {}
         for key, clauses in theory.definitions.items():
             if clauses and (key[0] in modes.STATE_CONDITIONS or key[0] == "fits"):
-                self.report.error(
-                    f"{key[0]} is a given condition", clauses[0].head.span, "rename this relation"
-                )
+                self.report.error(f"{key[0]} is a given condition", clauses[0].head.span, "rename this relation")
             self.definition(key, (True,) * key[1])
         for macro in theory.macros.values():
             self._macro(macro)
@@ -82,9 +80,7 @@ class Checker(ConditionChecker):
             for arg, type_ in zip(effect.args, types, strict=True):
                 self.term(arg, type_, f"{name} takes", scope, False)
         elif arity is not None:
-            self.report.error(
-                f"{name} takes {counted(arity, 'argument')}, not {len(effect.args)}", effect.span
-            )
+            self.report.error(f"{name} takes {counted(arity, 'argument')}, not {len(effect.args)}", effect.span)
         elif name in modes.STATE_CONDITIONS or effect.key in self.theory.definitions:
             self.report.error(f"{name} is a condition, not an effect", effect.span, "move it to PRE:")
         else:
@@ -119,9 +115,7 @@ class Checker(ConditionChecker):
         for index, part in enumerate(node.parts):
             self._strategy(part, scope if node.guard and index else inner)
             if node.form in ("each", "random", "choose") and part.span.text in theory.algorithms:
-                self.report.error(
-                    f"{node.form} takes a class, and {part.span.text} is an algorithm", part.span
-                )
+                self.report.error(f"{node.form} takes a class, and {part.span.text} is an algorithm", part.span)
 
     def _plans(self) -> None:
         """A plan's steps must be terms of the theory, unless the theory has no use for plans."""
@@ -130,15 +124,11 @@ class Checker(ConditionChecker):
             return
         bodies = [rule.pre + rule.effects for rule in theory.rules.values()]
         bodies += [clause.body for clauses in theory.definitions.values() for clause in clauses]
-        bodies += [part.effects for part in (*theory.macros.values(), *theory.inits)]
-        nodes = tree.walk(
-            *(node for body in bodies for node in body), *(x.body for x in theory.algorithms.values())
-        )
+        bodies += [macro.effects for macro in theory.macros.values()] + [init.effects for init in theory.inits]
+        nodes = tree.walk(*(node for body in bodies for node in body), *(x.body for x in theory.algorithms.values()))
         if not any(isinstance(node, tree.Call) and node.key == ("plan", 2) for node in nodes):
             return
-        fields = [
-            held.element for _, held in self.ontology.layout.slots.values() if isinstance(held, t.Container)
-        ]
+        fields = [held.element for _, held in self.ontology.layout.slots.values() if isinstance(held, t.Container)]
         steps = one_of([*map(t.Named, theory.types), *fields])
         for statement in plans.values():
             goal, plan = statement.subject, statement.items[0]
@@ -149,11 +139,7 @@ class Checker(ConditionChecker):
 
     def _step(self, step: tree.Expression, steps: Type) -> None:
         homes = self.ontology.homes
-        if (
-            isinstance(step, tree.Pattern)
-            and step.kind in (Kind.CONSTANT, Kind.COMPOUND)
-            and step.name not in homes
-        ):
+        if isinstance(step, tree.Pattern) and step.kind in (Kind.CONSTANT, Kind.COMPOUND) and step.name not in homes:
             names = [name for name, types in homes.items() if types[-1] in self.theory.types]
             cause = f"the theory {self.theory.name} has no plan construct {step.name}"
             self.report.unknown(step.name, cause, step.span, suggest(step.name, names))

@@ -34,9 +34,7 @@ def sections(document: Document, report: Report) -> Sections:
         word = keyword(declaration)
         if isinstance(declaration, tree.Heading) and word in ("THEORY", "DOMAIN", "USES"):
             if found.headings.setdefault(word, declaration) is not declaration:
-                report.error(
-                    f"a file can have only one {word}:", declaration.span, "move this one to its own file"
-                )
+                report.error(f"a file can have only one {word}:", declaration.span, "move this one to its own file")
             current = found.theory if word == "THEORY" else found.domain
         elif word in DOMAIN_ONLY:
             found.domain.append(declaration)
@@ -46,8 +44,6 @@ def sections(document: Document, report: Report) -> Sections:
             found.theory.append(declaration)
         else:
             fix = "begin the file with THEORY: and a name, and EXTENDS: if it adds to another theory"
-            report.unknown(
-                "THEORY", f"{word}: belongs in a theory, and this file has none", declaration.span, fix
-            )
+            report.unknown("THEORY", f"{word}: belongs in a theory, and this file has none", declaration.span, fix)
             has_theory = True
     return found

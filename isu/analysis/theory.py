@@ -1,7 +1,7 @@
 """Lays a theory over the ones that it extends."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from attrs import Factory, define
 
@@ -49,9 +49,7 @@ class Theory:
                 todo += part.parts
             elif (name := part if isinstance(part, str) else part.name) not in reached:
                 reached.add(name)
-                todo += (
-                    [self.algorithms[name].body] if name in self.algorithms else self.classes.get(name, ())
-                )
+                todo += [self.algorithms[name].body] if name in self.algorithms else self.classes.get(name, ())
         return reached
 
 
@@ -85,9 +83,7 @@ class Layer:
         waiting = dict(self.placements)
         while waiting:
             unplaced = {placement.name.name for placement in waiting if placement.keyword == "U-RULE"}
-            ready = next(
-                (p for p in waiting if not p.other or p.other.name not in unplaced), next(iter(waiting))
-            )
+            ready = next((p for p in waiting if not p.other or p.other.name not in unplaced), next(iter(waiting)))
             self.place(ready, waiting.pop(ready))
 
     def declare(self, declaration: tree.Declaration) -> None:
@@ -125,9 +121,7 @@ class Layer:
         elif isinstance(statement.subject, tree.Name):
             name = statement.subject.name
             if not name.isupper():
-                self.report.error(
-                    "types are written in upper case", statement.subject.span, f"write {name.upper()}"
-                )
+                self.report.error("types are written in upper case", statement.subject.span, f"write {name.upper()}")
             if len(items) == 1 and is_record(items[0]):
                 fields_of(items[0], theory.records.setdefault(name, {}))
             theory.types.setdefault(name, []).append(statement)
@@ -143,18 +137,12 @@ class Layer:
     def is_new(self, kind: str, name: str, span: Span) -> bool:
         first = self.declared.setdefault((kind, name), span)
         if first is not span:
-            self.report.error(
-                f"the {kind} {name} is already declared on line {first.line}", span, "rename one"
-            )
+            self.report.error(f"the {kind} {name} is already declared on line {first.line}", span, "rename one")
         return first is span
 
     def is_free(self, kind: str, name: tree.Name) -> bool:
         theory = self.theory
-        for other, names in (
-            ("rule", theory.rules),
-            ("class", theory.classes),
-            ("algorithm", theory.algorithms),
-        ):
+        for other, names in (("rule", theory.rules), ("class", theory.classes), ("algorithm", theory.algorithms)):
             if other != kind and name.name in names:
                 cause = f"{name.name} names both this {kind} and an earlier {other}"
                 self.report.error(cause, name.span, "an algorithm calls all three by name, so rename one")
@@ -182,9 +170,7 @@ class Layer:
         rules, classes = self.theory.rules, self.theory.classes
         for name in filter(None, (placement.name, placement.other)):
             if name.name not in rules:
-                self.report.unknown(
-                    name.name, f"there is no rule {name.name}", name.span, suggest(name.name, rules)
-                )
+                self.report.unknown(name.name, f"there is no rule {name.name}", name.span, suggest(name.name, rules))
                 self.unlist(name.name)
                 return
         if placement.other is None:
@@ -208,21 +194,15 @@ class Layer:
 
     def drop(self, item: tree.Expression) -> None:
         theory, name = self.theory, item.span.text
-        named = [
-            theory.rules,
-            theory.classes,
-            theory.algorithms,
-            theory.macros,
-            theory.properties,
-            theory.types,
-        ]
+        named: list[dict[str, Any]] = [theory.rules, theory.classes, theory.algorithms, theory.macros]
+        named += [theory.properties, theory.types]
         known = [*(key for table in named for key in table), *(key[0] for key in theory.definitions)]
         if name in known:
             self.unlist(name)
             self.current = None if self.current == name else self.current
             self.declared = {key: span for key, span in self.declared.items() if key[1] != name}
             for table in [*named, theory.records]:
-                table.pop(name, None)  # type: ignore[attr-defined]
+                table.pop(name, None)
             theory.definitions = {key: value for key, value in theory.definitions.items() if key[0] != name}
             theory.givens = {key: value for key, value in theory.givens.items() if key[0] != name}
             return

@@ -45,9 +45,7 @@ class Chat:
         self._saved: set[Path] = set()
         loader = partial(load, args.domain, theory=args.theory, language=args.language)
         functions = resources(args.resources)
-        self.session = Session(
-            lambda: loader(resources=functions), args.seed or 0, self._pick if args.step else None
-        )
+        self.session = Session(lambda: loader(resources=functions), args.seed or 0, self._pick if args.step else None)
         self.commands: dict[str, Callable[[str], object]] = {
             name[1:]: getattr(self, f"do_{name[1:]}") for name in HELP.split() if name[0] == ":"
         }
@@ -92,9 +90,7 @@ class Chat:
         if line[:1] == ":" and line[1:2].isalpha():
             name, _, rest = line[1:].partition(" ")
             if name not in self.commands:
-                raise Error(
-                    f"there is no command :{name}", fix=suggest(name, self.commands, ":") or "try :help"
-                )
+                raise Error(f"there is no command :{name}", fix=suggest(name, self.commands, ":") or "try :help")
             result = self.commands[name](rest.strip())
             if result is not None:
                 emit(self._data([]) | {"output": str(result)}) if self.args.json else show(result)
@@ -159,17 +155,13 @@ class Chat:
         return None
 
     def _set_up_editing(self) -> None:
-        show(
-            f"({self.session.agent.program.domain.name}, under {self.session.agent.program.theory.name}; :help helps)"
-        )
+        show(f"({self.session.agent.program.domain.name}, under {self.session.agent.program.theory.name}; :help helps)")
         with suppress(ImportError):  # Windows has no readline, and its console edits lines by itself
             import readline
 
             readline.set_completer_delims("")
             readline.set_completer(lambda line, index: [*self.completions(line), None][index])
-            readline.parse_and_bind(
-                "bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete"
-            )
+            readline.parse_and_bind("bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete")
 
     def completions(self, line: str) -> list[str]:
         agent, turn = self.session.agent, self.session.turn
@@ -203,18 +195,15 @@ class Chat:
             raise Error(":why needs a rule's name", fix=":trace shows those that fired")
         if "(" in rule:
             return self.do_origin(rule)
-        return max(
-            (turn.why(rule) for turn in self.session.exchanges[-1].turns), key=lambda why: why.nearness
-        )
+        return max((turn.why(rule) for turn in self.session.exchanges[-1].turns), key=lambda why: why.nearness)
 
     def do_origin(self, fact: str) -> object:
         if not fact:
             raise Error(":origin needs a fact", fix=":state shows them")
         turns = [turn for exchange in self.session.exchanges for turn in exchange.turns]
         term = parse_term(fact)
-        return "\n".join(
-            str(origin(turns, term, path)) for path in self.session.turn.state.holding(term) or [None]
-        )
+        origins = [origin(turns, term, path) for path in self.session.turn.state.holding(term)]
+        return "\n".join(map(str, origins or [origin(turns, term)]))
 
     def do_expected(self, _: str) -> object:
         return ", ".join(map(str, self.session.turn.expected)) or "(the theory expects nothing in particular)"

@@ -34,9 +34,7 @@ def run(args: Namespace) -> int:
     if args.json:
         emit({"ok": not status, "files": len(paths), "diagnostics": as_data(found.values())})
     else:
-        tally = (
-            f"{counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}" if found else "no faults"
-        )
+        tally = f"{counted(errors, 'error')}, {counted(len(found) - errors, 'warning')}" if found else "no faults"
         show(f"{counted(len(paths), 'file')} checked: {tally}")
     return status
 

@@ -30,7 +30,5 @@ def resources(name: str | None) -> Resources:
         exec(compile(text, name, "exec"), namespace)
     except Exception as error:
         raise Error(f"{name} failed: {clipped(repr(error))}") from None
-    defined = {
-        key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"
-    }
+    defined = {key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"}
     return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}

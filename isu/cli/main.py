@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it is used, to keep the start quick."""
 
+import gc
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -38,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for option in options.split():
             command.add_argument(option, **_OPTIONS[option])  # type: ignore[arg-type]
     args = parser.parse_args(argv)
+    gc.set_threshold(100_000)  # loading makes many objects and no garbage
     if not args.command:
         from importlib.metadata import version
 

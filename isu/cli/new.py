@@ -25,8 +25,5 @@ def run(args: Namespace) -> int:
             show(f"wrote {folder / template.name.replace('starter', name)}")
     except OSError as error:
         raise Error(f"cannot make {folder}: {error.strerror}") from None
-    show(
-        "\nTry:\n"
-        + "\n".join(f"  isu {command} {quote(str(folder))}" for command in ("chat", "test", "check"))
-    )
+    show("\nTry:\n" + "\n".join(f"  isu {command} {quote(str(folder))}" for command in ("chat", "test", "check")))
     return 0

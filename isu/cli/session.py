@@ -79,9 +79,7 @@ class Session:
                 if again.turn.request:
                     again.resume(outcome)
         pairs = zip(self.exchanges, again.exchanges, strict=True)
-        changed = [
-            i for i, (old, new) in enumerate(pairs) if reply(old.turns, True) != reply(new.turns, True)
-        ]
+        changed = [i for i, (old, new) in enumerate(pairs) if reply(old.turns, True) != reply(new.turns, True)]
         self.agent, self.exchanges = self._picking(agent, self._picker), again.exchanges
         return changed[0] if changed else None
 

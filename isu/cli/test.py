@@ -17,9 +17,7 @@ def run(args: Namespace) -> int:
         for path in paths:
             try:
                 if path.suffix == ".isu":
-                    raise UnreadableError(
-                        f"{path} is not a transcript", fix="name a .dialogue file or a folder"
-                    )
+                    raise UnreadableError(f"{path} is not a transcript", fix="name a .dialogue file or a folder")
                 suite = open_suite(path, args.theory, args.language, args.seed, functions)
             except Error as error:
                 complain(error)
@@ -27,9 +25,7 @@ def run(args: Namespace) -> int:
                 continue
             for dialogue in suite.transcript.dialogues:
                 failure = run_dialogue(suite, dialogue)
-                results.append(
-                    {"file": str(path), "title": dialogue.title, "failure": failure and str(failure)}
-                )
+                results.append({"file": str(path), "title": dialogue.title, "failure": failure and str(failure)})
                 if not args.json:
                     show(f"{'FAIL' if failure else 'ok  '} {path}:{dialogue.span.line}  {dialogue.title}")
                     if failure:
@@ -40,8 +36,5 @@ def run(args: Namespace) -> int:
         ok = finished and not (failed or unusable)
         emit({"ok": ok, "passed": len(results) - failed, "failed": failed, "dialogues": results})
     else:
-        show(
-            f"{len(results) - failed} passed, {failed} failed"
-            + f", {unusable} could not be run" * bool(unusable)
-        )
+        show(f"{len(results) - failed} passed, {failed} failed" + f", {unusable} could not be run" * bool(unusable))
     return 2 if unusable else 1 if failed else 0 if finished else 130

@@ -109,11 +109,7 @@ class Module:
         with self._lock:
             if name in self._unwritten:
                 self._unwritten[name](function := Function())
-                lines = [
-                    (f"def {name}({', '.join(function.parameters)}):", None),
-                    *function.lines,
-                    (" pass", None),
-                ]
+                lines = [(f"def {name}({', '.join(function.parameters)}):", None), *function.lines, (" pass", None)]
                 self._spans[name] = [span for _, span in lines]
                 made: dict[str, Any] = {}
                 exec(compile("\n".join(code for code, _ in lines), "<rules>", "exec"), self.namespace, made)

@@ -39,9 +39,7 @@ class Compiler(EffectCompiler):
         for values in solve([*(state.slots if state else ()), *BUDGETS, run], 0, *map(known.get, inputs)):
             yield {**known, **dict(zip(outputs, values, strict=True))}
 
-    def after(
-        self, effects: tree.Effects, state: State, known: Mapping[str, Term], run: Run | None = None
-    ) -> State:
+    def after(self, effects: tree.Effects, state: State, known: Mapping[str, Term], run: Run | None = None) -> State:
         """The state that checked effects lead to."""
         s = [*state.slots, *BUDGETS, run]
         self.module.load(self.action(effects, list(known)))(s, *known.values())
@@ -106,9 +104,7 @@ class Compiler(EffectCompiler):
                 body = self._strategy(f, node.parts[0], scope, probed)
             else:
                 body = self._linked(node, list(scope), probed, self._write_guarded) + packed(f.parameters)
-            f.line(
-                "rounds = 0"
-            )  # lets the report of an endless turn tell the guilty loop from those around it
+            f.line("rounds = 0")  # lets the report of an endless turn tell the guilty loop from those around it
             with f.block(f"while (result := {body}):", node.span):
                 f.line("rounds += 1")
                 self._spend(f, node)

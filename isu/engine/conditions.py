@@ -61,9 +61,7 @@ class ConditionCompiler(PlaceCompiler):
             case tree.Or():
                 if names := self._new((goal,), scope):
                     return self._delegate(f, goal.branches, scope, names)
-                return [
-                    Step(f"({' or '.join(self.holds(f, side, scope) for side in goal.branches)})", goal.span)
-                ]
+                return [Step(f"({' or '.join(self.holds(f, side, scope) for side in goal.branches)})", goal.span)]
             case tree.SetOf():
                 item = tree.equation("$item", goal.template)
                 found = self.solutions(((*goal.body, item),), scope, ["$item"])
@@ -83,28 +81,18 @@ class ConditionCompiler(PlaceCompiler):
                 return conjunction(steps)
         return self.solutions((goals,), scope, None)
 
-    def solutions(
-        self, branches: Sequence[tree.Conditions], scope: Scope, outputs: Sequence[str] | None
-    ) -> str:
+    def solutions(self, branches: Sequence[tree.Conditions], scope: Scope, outputs: Sequence[str] | None) -> str:
         """Code that calls a function for the branches: a generator of `outputs`, or, with None, a test."""
-        inputs = [
-            name for name in tree.variables(*(goal for goals in branches for goal in goals)) if name in scope
-        ]
+        inputs = [name for name in tree.variables(*(goal for goals in branches for goal in goals)) if name in scope]
         name = self.query(branches, inputs, outputs)
         return f"{name}{packed(['s', 'd', *(self.term(scope[name]) for name in inputs)])}"
 
-    def query(
-        self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None
-    ) -> str:
+    def query(self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None) -> str:
         key = ("query", *branches, tuple(inputs), None if outputs is None else tuple(outputs))
         return self.module.link(key, partial(self._write, branches, inputs, outputs))
 
     def _write(
-        self,
-        branches: Sequence[tree.Conditions],
-        inputs: Sequence[str],
-        outputs: Sequence[str] | None,
-        f: Function,
+        self, branches: Sequence[tree.Conditions], inputs: Sequence[str], outputs: Sequence[str] | None, f: Function
     ) -> None:
         f.parameters.append("d")
         given = f.take(inputs)
@@ -115,9 +103,7 @@ class ConditionCompiler(PlaceCompiler):
                 f.line("return True" if outputs is None else f"yield {found}")
         f.line("return False" if outputs is None or branches else "yield from ()")
 
-    def _delegate(
-        self, f: Function, branches: Sequence[tree.Conditions], scope: Scope, names: list[str]
-    ) -> list[Step]:
+    def _delegate(self, f: Function, branches: Sequence[tree.Conditions], scope: Scope, names: list[str]) -> list[Step]:
         code = self.solutions(branches, scope, names)
         locals_ = [f.fresh() for _ in names]
         scope.update(zip(names, locals_, strict=True))
@@ -135,14 +121,9 @@ class ConditionCompiler(PlaceCompiler):
             sides = [self.build(side, scope) for side in goal.args]
             return [Step(f"{self.call(relations.order, *sides)} {goal.operator} 0", goal.span)]
         known, pattern = sorted(goal.args, key=lambda side: (not is_known(side, scope), _can_fail(side)))
-        if (
-            isinstance(pattern, tree.Variable)
-            and pattern.name not in scope
-            and isinstance(known, tree.Variable)
-        ):
-            if pattern.name != "_":
-                scope[pattern.name] = scope[known.name]
-                return []
+        if isinstance(pattern, tree.Variable) and isinstance(known, tree.Variable) and _is_new(pattern, scope):
+            scope[pattern.name] = scope[known.name]
+            return []
         steps = self._known(f, pattern, self.build(known, scope), scope)
         return steps if goal.operator == "=" else [Step(f"not {conjunction(steps)}", goal.span)]
 
@@ -150,10 +131,8 @@ class ConditionCompiler(PlaceCompiler):
         place, pattern, span = self.locate(goal.args[0], scope), goal.args[-1], goal.span
         steps: list[Step] = []
         if goal.name == "val":
-            is_whole = isinstance(place, Slots) or (
-                isinstance(place, Slot) and isinstance(place.type, Container | Map)
-            )
-            if is_whole and isinstance(pattern, tree.Variable) and pattern.name not in (*scope, "_"):
+            is_whole = isinstance(place, Slots) or (isinstance(place, Slot) and isinstance(place.type, Container | Map))
+            if is_whole and isinstance(pattern, tree.Variable) and _is_new(pattern, scope):
                 assert isinstance(place, Slot | Slots)
                 scope[pattern.name] = self.snapshot(f, place, steps)
                 return steps
@@ -179,7 +158,8 @@ class ConditionCompiler(PlaceCompiler):
             question, facts, pattern = goal.args
             known = self.locate(facts, scope) if tree.steps(facts) else self.build(facts, scope)
             rows = self.call(self._look_up, "s", self.build(question, scope), f"{self.members(known)} or ()")
-            return [Step(rows, goal.span, row := f.fresh()), *self.match(f, pattern, row, scope)]
+            row = f.fresh()
+            return [Step(rows, goal.span, row), *self.match(f, pattern, row, scope)]
         args = [self.build(arg, scope) if is_known(arg, scope) else "None" for arg in goal.args]
         return self._rows(f, goal, self.call(getattr(self.relations, goal.name), *args), goal.args, scope)
 
@@ -199,9 +179,7 @@ class ConditionCompiler(PlaceCompiler):
         code = name + packed(inputs if self._is_cached(goal.key) else ["s", "d", *inputs])
         if all(mode):
             return [Step(code, goal.span)]
-        return self._rows(
-            f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope
-        )
+        return self._rows(f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope)
 
     def _write_definition(self, key: Key, mode: Mode, f: Function) -> None:
         clauses = self.theory.definitions[key]
@@ -229,6 +207,10 @@ class ConditionCompiler(PlaceCompiler):
         if isinstance(node, tree.Variable):
             return node.name in self.fields
         return isinstance(node, tree.Path) or (isinstance(node, tree.Call) and node.name == "row")
+
+
+def _is_new(variable: tree.Variable, scope: Scope) -> bool:
+    return variable.name != "_" and variable.name not in scope
 
 
 def _can_fail(node: tree.Expression) -> bool:

@@ -81,19 +81,14 @@ class Explainer:
                 break
             solution, reached = further, reached + 1
         findings = self.prove(goals[:reached], state, given, solution, depth)
-        return Derivation(
-            [*findings, *(self._refute(g, state, solution, depth) for g in goals[reached:][:1])]
-        )
+        return Derivation([*findings, *(self._refute(g, state, solution, depth) for g in goals[reached:][:1])])
 
     def prove(
         self, goals: tree.Conditions, state: State, given: Bindings, solution: Bindings, depth: int = 0
     ) -> list[Finding]:
         findings = []
         for goal in goals:
-            after = {
-                **given,
-                **{name: solution[name] for name in modes.bound_by([goal], self.compiler.fields)},
-            }
+            after = {**given, **{name: solution[name] for name in modes.bound_by([goal], self.compiler.fields)}}
             findings.append(self._confirm(goal, state, given, after, depth))
             given = after
         return findings
@@ -134,9 +129,7 @@ class Explainer:
     def _first(self, goals: tree.Conditions, state: State, given: Bindings) -> dict[str, Term] | None:
         return next(self.find(goals, state, given), None)
 
-    def _confirm(
-        self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int
-    ) -> Finding:
+    def _confirm(self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int) -> Finding:
         if path := self._path(goal, given):
             assert isinstance(goal, tree.Call)
             member = None
@@ -217,9 +210,7 @@ class Explainer:
             if not last or last.holds or not modes.is_head(last.condition):
                 below.append(derivation)
         if not below:
-            note = (
-                f"no clause of {goal.name} matches" if self.definitions[goal.key] else "the domain gives none"
-            )
+            note = f"no clause of {goal.name} matches" if self.definitions[goal.key] else "the domain gives none"
         return below, note
 
     def _about_domain(self, goal: tree.Call, given: Bindings) -> str | None:

@@ -33,9 +33,7 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
     with suppress(*FAULTS):
         rules = recent()
     loop = max(reversed(frames), key=lambda pair: pair[0].f_locals.get("rounds", 0))[1] if frames else None
-    extent = (
-        f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
-    )
+    extent = f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
     if not rules:
         fix = "repeat stops only when its body fails, and try never fails"
         return Error(f"the turn did not end {extent}: this goes round without any rule firing", loop, fix)
@@ -47,11 +45,7 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
 def _owner(theory: Theory, span: Span) -> str | None:
     declarations = [
         *((f"rule {name}", rule.span) for name, rule in theory.rules.items()),
-        *(
-            (f"DEF {key[0]}", clause.span)
-            for key, clauses in theory.definitions.items()
-            for clause in clauses
-        ),
+        *((f"DEF {key[0]}", clause.span) for key, clauses in theory.definitions.items() for clause in clauses),
         *((f"macro {name}", macro.span) for name, macro in theory.macros.items()),
         *((f"algorithm {name}", algorithm.span) for name, algorithm in theory.algorithms.items()),
         *(("INIT", init.span) for init in theory.inits),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from pyrsistent import pvector
 
@@ -36,11 +36,7 @@ class Machine:
         self.program, self.layout = program, program.layout
         self.compiler = Compiler(program, look_up)
         slots = {path: index for path, (index, _) in self.layout.slots.items()}
-        self._speaker, self._latest, self._next = (
-            slots["LATEST_SPEAKER"],
-            slots["LATEST_MOVES"],
-            slots["NEXT_MOVES"],
-        )
+        self._speaker, self._latest, self._next = (slots["LATEST_SPEAKER"], slots["LATEST_MOVES"], slots["NEXT_MOVES"])
         # 0 stands for a field that the theory does without: no field has that slot.
         self.score, self.input, self._status, self._requests = (
             slots.get(name, 0) for name in ("SCORE", "INPUT", "PROGRAM_STATE", "REQUESTS")
@@ -87,9 +83,7 @@ class Machine:
     def step(self, run: Run | None, state: State, moves: Members, score: Term, words: Term | None) -> Result:
         s = state.slots.tolist()
         if s[PAUSE]:
-            raise Error(
-                f"the dialogue is waiting for the outcome of {self.request(state)}", fix="resume it first"
-            )
+            raise Error(f"the dialogue is waiting for the outcome of {self.request(state)}", fix="resume it first")
         if s[self._status] is QUIT:
             raise Error("the dialogue has ended", fix="start a new one")
         s += BUDGETS
@@ -110,10 +104,8 @@ class Machine:
             raise Error("the dialogue is not waiting for an action")
         declared = self.program.ontology.outcomes.get(request.name)
         if declared and not self.program.signature.fit(declared, outcome):
-            raise Error(
-                f"{clipped(outcome)} is not an outcome of {request.name}", fix=f"it can be {declared}"
-            )
-        s = [*state.slots, *BUDGETS, run]
+            raise Error(f"{clipped(outcome)} is not an outcome of {request.name}", fix=f"it can be {declared}")
+        s: Work = [*state.slots, *BUDGETS, run]
         pause, s[PAUSE], s[self._requests] = s[PAUSE], None, s[self._requests][1:]
         self._put(s, None, "RESULTS", outcome)
         self._enter(s, run, RESUME, "resume", "the action's outcome", state)
@@ -128,7 +120,7 @@ class Machine:
         else:
             select(s)
         if said := s[self._next]:
-            before = run and run.state(s)
+            before = run.state(s) if run else None
             s[self._latest] = said if self._same_moves else self._as_latest(listed(said))
             s[self._speaker], s[self._next] = SYS, EMPTY
             if run:
@@ -144,7 +136,7 @@ class Machine:
         return State(self.layout, pvector(s)), said
 
     def _enter(
-        self, s: Work, run: Run | None, stage: str, entry: str, cause: str = "", before: Any = None
+        self, s: Work, run: Run | None, stage: str, entry: str, cause: str = "", before: State | None = None
     ) -> None:
         """Run an algorithm, noting first what the engine changed since `before`."""
         if run:
@@ -153,7 +145,7 @@ class Machine:
         self.compiler.entry(entry, bool(run and run.probed))(s)
 
     def _put(self, s: Work, run: Run | None, field: str, term: Term) -> None:
-        (index, held), before = self.layout.slots[field], run and run.state(s)
+        (index, held), before = self.layout.slots[field], run.state(s) if run else None
         if not (fitted := self.program.signature.fit(self.program.element(field), term)):
             raise Error(f"{clipped(term)} cannot go into {field}, which is {a(held)}")
         s[index] = GROWTH[held.kind][1](s[index], fitted) if isinstance(held, Container) else fitted

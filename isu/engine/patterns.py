@@ -51,11 +51,7 @@ class PatternCompiler:
             return value
         if isinstance(value.type, Container):
             return self.call(terms.listed, value.code)
-        return (
-            f"({value.code} or {self.constant(terms.EMPTY_MAP)})"
-            if isinstance(value.type, Map)
-            else value.code
-        )
+        return f"({value.code} or {self.constant(terms.EMPTY_MAP)})" if isinstance(value.type, Map) else value.code
 
     def build(self, node: tree.Expression, scope: Scope) -> str:
         if isinstance(node, tree.Variable):
@@ -96,9 +92,7 @@ class PatternCompiler:
             steps.append(Step(f"({(predicate := f.fresh())} := {found}) is not None", span))
             steps += self.match(f, node.predicate, predicate, scope)
         elif isinstance(node, tree.Cons):
-            steps.append(
-                Step(f"{code}.kind is {self.constant(Kind.LIST)} and len({code}.args) >= {len(parts) - 1}")
-            )
+            steps.append(Step(f"{code}.kind is {self.constant(Kind.LIST)} and len({code}.args) >= {len(parts) - 1}"))
             parts[-1] = self.call(terms.listed, f"{code}.args[{len(parts) - 1}:]")
         else:
             steps.append(Step(f"{code}.tag == {self.constant(node.tag)}"))

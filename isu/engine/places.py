@@ -83,9 +83,7 @@ class PlaceCompiler(PatternCompiler):
     def snapshot(self, f: Function, place: Slot | Slots, steps: list[Step]) -> Slot | Slots:
         """Keep what the slots hold now, since effects may change them before the variable is used."""
         if isinstance(place, Slots):
-            return Slots(
-                {name: self.snapshot(f, part, steps) for name, part in place.fields.items()}, place.type
-            )
+            return Slots({name: self.snapshot(f, part, steps) for name, part in place.fields.items()}, place.type)
         steps.append(Step(f"({(local := f.fresh())} := {place.code}) is not False"))
         return Slot(local, place.type)
 
@@ -128,11 +126,7 @@ class PlaceCompiler(PatternCompiler):
             self._unpack(f, place, whole, [])
 
     def _store_field(self, f: Function, place: Place, value: Value | None, span: Span) -> None:
-        if (
-            isinstance(value, Slot)
-            and value.type != place.type
-            and not isinstance(value.type, Container | Map)
-        ):
+        if isinstance(value, Slot) and value.type != place.type and not isinstance(value.type, Container | Map):
             self.store(f, place, None, span)
             with f.block(f"if {value.code}:"):
                 self.store(f, place, value, span)

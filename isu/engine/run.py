@@ -64,9 +64,7 @@ AT_CHOOSE, EVERYWHERE = frozenset({"choose"}), frozenset({"choose", "random", "f
 class Run:
     """Asks the selector at the `doors`, and keeps each answer from outside, so that a replay need not ask."""
 
-    def __init__(
-        self, layout: Layout, selector: Selector | None = None, doors: frozenset[str] = AT_CHOOSE
-    ) -> None:
+    def __init__(self, layout: Layout, selector: Selector | None = None, doors: frozenset[str] = AT_CHOOSE) -> None:
         self.layout, self.selector = layout, selector
         self.doors = doors if selector else frozenset()
         self.probed = "first" in self.doors
@@ -101,9 +99,7 @@ class Run:
         except Exception as error:
             raise Error(f"the selector failed on the class {name}: {clipped(repr(error))}") from error
         if answer is not None and not any(answer is option for option in options):
-            cause = (
-                f"the selector answered {clipped(repr(answer))}, which is not among the options for {name}"
-            )
+            cause = f"the selector answered {clipped(repr(answer))}, which is not among the options for {name}"
             raise Error(cause, fix="return one of choice.options, or None")
         index = None if answer is None else options.index(answer)
         self.picks.append(index)
@@ -142,9 +138,7 @@ class Run:
 
     def undo(self, mark: int, control: tree.Control) -> None:
         if self.events:
-            self.events[mark:] = [
-                Undone(e, control) if isinstance(e, Firing) else e for e in self.events[mark:]
-            ]
+            self.events[mark:] = [Undone(e, control) if isinstance(e, Firing) else e for e in self.events[mark:]]
 
 
 def decide(s: Work, how: str, group: Group) -> bool:
@@ -159,9 +153,7 @@ def decide(s: Work, how: str, group: Group) -> bool:
     index = _draw(s, [rule for rule, _ in found]) if how == "random" and found else 0
     if run is None:
         return bool(found) and found[index][0].act(s, *found[index][1])
-    options = tuple(
-        Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found
-    )
+    options = tuple(Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found)
     if asked and len(options) > 1:
         index = run.pick(s, how, group.name, options, index)
         how = how if run.picks[-1] is None else "picked"
@@ -172,9 +164,7 @@ def decide(s: Work, how: str, group: Group) -> bool:
         winner = run.events[-1] if found else None
         assert winner is None or isinstance(winner, Firing)
         names = [rule.rule.name.name for rule in group.rules]
-        run.events.append(
-            Attempt(group.name, names, how, winner.before if winner else run.state(s), run.stage, winner)
-        )
+        run.events.append(Attempt(group.name, names, how, winner.before if winner else run.state(s), run.stage, winner))
     return bool(found)
 
 

@@ -48,11 +48,7 @@ class Why(Displayed):
 
     @property
     def rival(self) -> str | None:
-        return (
-            self.attempt.winner.name
-            if self.attempt and self.attempt.winner and self.verdict == "rival"
-            else None
-        )
+        return self.attempt.winner.name if self.attempt and self.attempt.winner and self.verdict == "rival" else None
 
     def __repr__(self) -> str:
         return str(self)
@@ -62,25 +58,17 @@ def why(name: str, events: Sequence[Event], explainer: Explainer) -> Why:
     theory = explainer.compiler.theory
     if not (rule := theory.rules.get(name)):
         members = theory.classes.get(name)
-        fix = (
-            f"{name} is a class; ask about one of {', '.join(members)}"
-            if members
-            else suggest(name, theory.rules)
-        )
+        fix = f"{name} is a class; ask about one of {', '.join(members)}" if members else suggest(name, theory.rules)
         raise Error(f"the theory {theory.name} has no rule {clipped(name)}", fix=fix)
     firings = [(e, None) for e in events if isinstance(e, Firing)]
     for firing, control in [*firings, *((e.firing, e.control) for e in events if isinstance(e, Undone))]:
         if firing.rule is rule:
             findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)
-            return Why(
-                rule, "undone" if control else "fired", findings, firing.before, firing.stage, control=control
-            )
+            return Why(rule, "undone" if control else "fired", findings, firing.before, firing.stage, control=control)
     if tried := list(_tried(rule, events, explainer)):
         return max(tried, key=lambda found: found.nearness)
     skip = next((e for e in events if isinstance(e, Skip) and name in theory.reach(*e.skipped)), None)
-    return Why(
-        rule, "untried", stage=skip and skip.stage, skip=skip, reachable=name in theory.reach(*ENTRIES)
-    )
+    return Why(rule, "untried", stage=skip.stage if skip else None, skip=skip, reachable=name in theory.reach(*ENTRIES))
 
 
 def _tried(rule: tree.Rule, events: Sequence[Event], explainer: Explainer) -> Iterator[Why]:
@@ -91,9 +79,7 @@ def _tried(rule: tree.Rule, events: Sequence[Event], explainer: Explainer) -> It
             except FAULTS:
                 # The turn itself never came to these conditions, since a rival fired first.
                 found = Derivation(())
-            yield Why(
-                rule, "rival" if found.holds else "failed", found.findings, event.state, event.stage, event
-            )
+            yield Why(rule, "rival" if found.holds else "failed", found.findings, event.state, event.stage, event)
 
 
 @frozen(eq=False, repr=False)
@@ -126,7 +112,5 @@ def arrival(fact: Term, path: str, turn: int, events: Sequence[Event], explainer
             if rule := firing.rule:
                 findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)
                 findings += explainer.guards(rule.effects, firing.before, firing.bindings, arrives)
-            return Origin(
-                fact, path, turn, firing, [premise for found in findings for premise in found.premises()]
-            )
+            return Origin(fact, path, turn, firing, [premise for found in findings for premise in found.premises()])
     return None

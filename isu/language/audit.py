@@ -27,13 +27,9 @@ def audit(lexicon: Lexicon, compiler: Compiler) -> Iterator[Diagnostic]:
             if is_move(move) and (text := speaker.words_for(move, None)):
                 heard = [other.args[0] for other in hearer.hear(text, None) if other.tag == move.tag]
                 if answer not in heard and any(_contradicts(answer, other) for other in heard):
-                    culprit = max(
-                        hearer.readings(text, None), key=lambda reading: reading.end - reading.start
-                    )
+                    culprit = max(hearer.readings(text, None), key=lambda reading: reading.end - reading.start)
                     cause = f'in {lexicon.language}, {move} is said as "{text}", which is heard as {listing(heard)}'
-                    yield Diagnostic(
-                        cause, culprit.phrase.span, "is the phrase under the wrong move?", "warning"
-                    )
+                    yield Diagnostic(cause, culprit.phrase.span, "is the phrase under the wrong move?", "warning")
 
 
 def _contradicts(said: Term, heard: Term) -> bool:

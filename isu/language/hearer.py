@@ -86,9 +86,7 @@ class Hearer:
                 for phrase, items in (*phrases.get(word.text, ()), *open_start):
                     for end, terms in _matches(items, words, start, fillers):
                         if phrase.entry.keyword == "HEAR" or (start, end) == (0, len(words)):
-                            readings += [
-                                Reading(start, end, m, phrase) for m in self._moves(phrase, terms, state)
-                            ]
+                            readings += [Reading(start, end, m, phrase) for m in self._moves(phrase, terms, state)]
         return readings
 
     def _values(self, words: Sequence[Word], start: int) -> Iterator[Found]:
@@ -99,9 +97,7 @@ class Hearer:
         if re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", text := words[start].text):
             yield Found(start + 1, number(float(text) if "." in text else int(text)))
 
-    def _moves(
-        self, phrase: Phrase, terms: Sequence[Term], state: State | None
-    ) -> Iterator[tuple[Term, ...]]:
+    def _moves(self, phrase: Phrase, terms: Sequence[Term], state: State | None) -> Iterator[tuple[Term, ...]]:
         """What a phrase means with these fillers, if the running theory has such moves."""
         meaning = None if terms or phrase.entry.guard else tree.ground(phrase.subject)
         if not meaning and (state or not phrase.entry.guard):
@@ -121,10 +117,7 @@ def _items(part: str | tree.Expression) -> list[Item]:
 
 
 def _matches(
-    items: Sequence[Item],
-    words: Sequence[Word],
-    at: int,
-    fillers: Callable[[tree.Expression, int], Sequence[Found]],
+    items: Sequence[Item], words: Sequence[Word], at: int, fillers: Callable[[tree.Expression, int], Sequence[Found]]
 ) -> Iterator[tuple[int, tuple[Term, ...]]]:
     """Each way that the items fit the words from `at` on: where it ends, and what fills the slots."""
     for index, item in enumerate(items):
@@ -142,9 +135,7 @@ def _matches(
             return
         if not isinstance(item, str):
             for end, term in fillers(item, at):
-                yield from (
-                    (last, (term, *rest)) for last, rest in _matches(items[index + 1 :], words, end, fillers)
-                )
+                yield from ((last, (term, *rest)) for last, rest in _matches(items[index + 1 :], words, end, fillers))
             return
         if item != words[at].text:
             return

@@ -52,13 +52,11 @@ def _base(language: str) -> Sequence[Phrase]:
     document = parse_file(str(path), read(path))
     if document.faults:
         raise Error.of(document.faults)
-    return [
-        p for entry in document.declarations if isinstance(entry, tree.Statement) for p in _phrases(entry)
-    ]
+    return [p for entry in document.declarations if isinstance(entry, tree.Statement) for p in _phrases(entry)]
 
 
 def lexicon(program: Program, language: str, report: Report, is_own_theory: bool) -> Lexicon:
-    found, phrases = Lexicon(language), []
+    found, phrases = Lexicon(language), list[Phrase]()
     individuals = {member for sort in program.domain.individuals.values() for member in sort}
     for entry in program.domain.languages.get(language, ()):
         try:
@@ -101,9 +99,7 @@ def _phrases(entry: tree.Statement) -> Iterator[Phrase]:
         for slot, written in zip(_SLOT.finditer(text), _SLOT.finditer(item.span.text), strict=False):
             place = Span(source, start + written.start(), start + written.end())
             if len(slot[0]) == 1:
-                raise Error(
-                    f"this {slot[0]} has no partner", place, f"for the sign itself, write {slot[0] * 2}"
-                )
+                raise Error(f"this {slot[0]} has no partner", place, f"for the sign itself, write {slot[0] * 2}")
             parts += [text[position : slot.start()], slot[0][0] if slot[1] is None else _slot(place)]
             position = slot.end()
         yield Phrase(entry, entry.subject, tuple(filter(None, [*parts, text[position:]])), item.span)
@@ -121,24 +117,16 @@ def _slot(braced: Span) -> tree.Expression:
 
 
 def _names(*nodes: tree.Node) -> list[tree.Pattern]:
-    return [
-        n
-        for n in tree.walk(*nodes)
-        if isinstance(n, tree.Pattern) and n.kind in (Kind.CONSTANT, Kind.COMPOUND)
-    ]
+    return [n for n in tree.walk(*nodes) if isinstance(n, tree.Pattern) and n.kind in (Kind.CONSTANT, Kind.COMPOUND)]
 
 
 class _EntryChecker:
     """Tells an entry with a slip in it from one that is meant for another theory."""
 
-    def __init__(
-        self, program: Program, phrases: Sequence[Phrase], report: Report, is_own_theory: bool
-    ) -> None:
+    def __init__(self, program: Program, phrases: Sequence[Phrase], report: Report, is_own_theory: bool) -> None:
         self.program, self.report, self.is_own_theory = program, report, is_own_theory
         # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
-        self.made_up = {
-            slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)
-        }
+        self.made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
         self._checker = Checker(program.ontology, report.apart())
         self._scopes: dict[tree.Statement, Scope | None] = {}
 
@@ -158,9 +146,7 @@ class _EntryChecker:
                 self.report.error("this phrase has no words to hear", phrase.span)
             for name in tree.variables(phrase.subject):
                 if name not in slots and name not in tree.variables(*entry.guard):
-                    self.report.error(
-                        f"this phrase says nothing of {name}", phrase.span, f"put {{{name}}} in it"
-                    )
+                    self.report.error(f"this phrase says nothing of {name}", phrase.span, f"put {{{name}}} in it")
             if len(self.report.found) == faults:
                 self._guard(entry, Scope(dict.fromkeys(slots, ANY)), phrase.subject)
         return len(self.report.found) == faults and self._scopes[entry] is not None
@@ -173,11 +159,7 @@ class _EntryChecker:
                 continue
             meant = closest(node.name, homes, 0.8)
             fix = meant and f"did you mean {meant}?"
-            if (
-                meant
-                and node is not subject
-                and (meant in domain.predicates or homes[meant][0] in domain.sorts)
-            ):
+            if meant and node is not subject and (meant in domain.predicates or homes[meant][0] in domain.sorts):
                 self.report.error(f"the domain has no {node.name}", node.span, fix)
             elif self.is_own_theory and (meant or node is not names[0]):
                 self.report.warn(f"{node.name} is not declared, so this entry is never used", node.span, fix)
@@ -185,11 +167,7 @@ class _EntryChecker:
         self._checker.report = self.report.apart()
         self._checker.term(subject, ANY, "", scope := Scope(), True)
         self.report.extend(faults := self._checker.report.errors)
-        return (
-            None
-            if faults or (phrase.entry.keyword == "SAY" and not self._guard(phrase.entry, scope))
-            else scope
-        )
+        return None if faults or (phrase.entry.keyword == "SAY" and not self._guard(phrase.entry, scope)) else scope
 
     def _guard(self, entry: tree.Statement, scope: Scope, result: tree.Expression | None = None) -> bool:
         """Conditions may read fields that only the domain's own theory has. Under another, the entry rests."""

@@ -23,27 +23,19 @@ class Speaker:
         self._index: dict[object, list[Phrase]] = {}
         for phrase in lexicon.say:
             self._index.setdefault(_key(phrase.subject), []).append(phrase)
-        lists = [
-            p.subject
-            for p in lexicon.say
-            if isinstance(p.subject, tree.Pattern) and p.subject.kind is Kind.LIST
-        ]
+        lists = [p.subject for p in lexicon.say if isinstance(p.subject, tree.Pattern) and p.subject.kind is Kind.LIST]
         self._runs = sorted({len(subject.args) for subject in lists if subject.args}, reverse=True)
 
     def say(self, moves: Sequence[Term], state: State | None) -> str:
         """An entry for a list says several moves at once. A move that nothing says is printed as a term."""
         text, position = "", 0
         while position < len(moves):
-            runs = (
-                (n, listed(moves[position : position + n])) for n in self._runs if position + n <= len(moves)
-            )
+            runs = ((n, listed(moves[position : position + n])) for n in self._runs if position + n <= len(moves))
             for length, term in (*runs, (1, moves[position])):  # noqa: B007
                 if (sentence := self.words_for(term, state)) is not None:
                     break
             sentence = str(moves[position]) if sentence is None else sentence
-            text += (
-                " " * bool(text and sentence and not re.match(f"[{UNSPACED}。！？，]", text[-1])) + sentence
-            )
+            text += " " * bool(text and sentence and not re.match(f"[{UNSPACED}。！？，]", text[-1])) + sentence
             position += length
         return text
 
@@ -51,9 +43,7 @@ class Speaker:
         """What the first entry says whose pattern and conditions hold and whose slots can all be said."""
         for phrase, values in self._matches(term, state):
             if depth > limits.NESTING:
-                raise Error(
-                    f"saying {term} goes round in a circle", phrase.span, "a slot must hold a smaller term"
-                )
+                raise Error(f"saying {term} goes round in a circle", phrase.span, "a slot must hold a smaller term")
             parts = [
                 part if isinstance(part, str) else self._slot(values[f"${index}"], state, depth + 1)
                 for index, part in enumerate(phrase.parts)

@@ -90,25 +90,14 @@ class State(Displayed):
 
     def holding(self, fact: Term) -> list[str]:
         """The paths that hold a term, as their value or as a member."""
-        return [
-            p
-            for p, held in self.fields().items()
-            if fact in ([held] if isinstance(held, Term | None) else held)
-        ]
+        return [p for p, held in self.fields().items() if fact in ([held] if isinstance(held, Term | None) else held)]
 
     def to_json(self) -> dict[str, Any]:
         """The state as plain data, with terms in their notation. `Agent.state_from_json` reads it."""
-        return {
-            "format": FORMAT,
-            "random": self.slots[RANDOM],
-            "pause": self.slots[PAUSE],
-            **_plain(self[""]),
-        }
+        return {"format": FORMAT, "random": self.slots[RANDOM], "pause": self.slots[PAUSE], **_plain(self[""])}
 
     def __repr__(self) -> str:
-        return (
-            f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
-        )
+        return f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
 
 
 def _unpacked(term: Term | None, type_: Type) -> Any:
@@ -147,20 +136,12 @@ def from_json(data: object, layout: Layout, signature: Signature, parse: Callabl
         return Error(cause, fix="open it with the theory and domain that saved it")
 
     def read(value: Any, type_: Type, path: str) -> Term | None:
-        if (
-            isinstance(type_, Record)
-            and isinstance(value, dict)
-            and value.keys() == dict(type_.fields).keys()
-        ):
-            parts = {
-                name: read(value[name], held, f"{path}.{name}".lstrip(".")) for name, held in type_.fields
-            }
+        if isinstance(type_, Record) and isinstance(value, dict) and value.keys() == dict(type_.fields).keys():
+            parts = {name: read(value[name], held, f"{path}.{name}".lstrip(".")) for name, held in type_.fields}
             return None if path not in layout.slots and "[" not in path else record(parts)
         term: Term | None = None
         if isinstance(type_, Map) and isinstance(value, dict) and all(isinstance(key, str) for key in value):
-            term = keyed(
-                Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()]
-            )
+            term = keyed(Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()])
         elif isinstance(type_, Container) and isinstance(value, list) and {*map(type, value)} <= {str}:
             term = listed([parse(member) for member in value])
         elif not isinstance(type_, Record | Map | Container):
@@ -175,11 +156,7 @@ def from_json(data: object, layout: Layout, signature: Signature, parse: Callabl
 
     slots = layout.blank(random)
     slots[PAUSE] = pause
-    read(
-        {key: value for key, value in data.items() if key not in ("format", "random", "pause")},
-        layout.root,
-        "",
-    )
+    read({key: value for key, value in data.items() if key not in ("format", "random", "pause")}, layout.root, "")
     return State(layout, pvector(slots))
 
 

@@ -195,9 +195,5 @@ def build(kind: Kind, name: str, *args: Term) -> Term:
     return make(kind, name, *args)
 
 
-EMPTY_LIST, EMPTY_RECORD, EMPTY_MAP = _BLANKS = (
-    make(Kind.LIST, ""),
-    make(Kind.RECORD, ""),
-    make(Kind.MAP, ""),
-)
+EMPTY_LIST, EMPTY_RECORD, EMPTY_MAP = _BLANKS = (make(Kind.LIST, ""), make(Kind.RECORD, ""), make(Kind.MAP, ""))
 USR, SYS, YES, NO, QUIT = map(constant, ("usr", "sys", "yes", "no", "quit"))

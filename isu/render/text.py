@@ -65,9 +65,7 @@ def _fields(record: Mapping[Any, Any], type_: Type) -> Iterator[str]:
         assert isinstance(type_, Record | Map)
         inner = dict(type_.fields)[name] if isinstance(type_, Record) else type_.value
         brackets = "{}" if isinstance(inner, Container) and inner.kind == "SET" else "[]"
-        lines = (
-            list(_fields(held, inner)) or ["{}"] if isinstance(held, Mapping) else [_value(held, brackets)]
-        )
+        lines = list(_fields(held, inner)) or ["{}"] if isinstance(held, Mapping) else [_value(held, brackets)]
         if isinstance(inner, Container) and len(lines[0]) > _LINE - 30:
             lines = f"{brackets[0]}{f',{chr(10)} '.join(map(str, held))}{brackets[1]}".split("\n")
         yield _padded(str(name), columns) + lines[0]
@@ -163,9 +161,7 @@ def _reason(found: Finding) -> str:
     if isinstance(goal, tree.Or | tree.ForAll):
         return "no side holds" if isinstance(goal, tree.Or) else "here is a case where it fails"
     return (
-        found.note or ""
-        if isinstance(goal, tree.SetOf)
-        else f"{filled} is false{f': {found.note}' * bool(found.note)}"
+        found.note or "" if isinstance(goal, tree.SetOf) else f"{filled} is false{f': {found.note}' * bool(found.note)}"
     )
 
 
@@ -180,7 +176,8 @@ def _why(why: Why) -> Iterator[str]:
         rival = f"{attempt.winner.name} ({attempt.winner.position.brief})"
         won = {"random": "was drawn from", "picked": "was picked from"}.get(attempt.how, "comes first in")
         if why.verdict == "rival":
-            yield f"  {'its conditions held, but ' * bool(why.findings or not why.rule.pre)}{rival} {won} the class {attempt.name}"
+            held = "its conditions held, but " * bool(why.findings or not why.rule.pre)
+            yield f"  {held}{rival} {won} the class {attempt.name}"
         else:
             yield f"  {rival} fired instead"
     elif why.verdict == "untried":

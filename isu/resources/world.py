@@ -1,7 +1,6 @@
 """What `row` consults: the domain's tables, and the Python functions that the caller hands in."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date, time
 from typing import Any, TypeAlias
 
 from isu.analysis.program import Program
@@ -9,8 +8,8 @@ from isu.engine.work import RUN, Work
 from isu.errors import Error, clipped, suggest
 from isu.model import types as t
 from isu.model.signature import CALENDAR
-from isu.model.terms import Kind, Term, compound, constant, listed, negate, string
-from isu.resources.reader import as_term, folded
+from isu.model.terms import Kind, Term, constant, listed
+from isu.resources.cells import Value, folded, proposition
 from isu.resources.tables import Table, predicate_name
 from isu.syntax.parser import parse_term
 
@@ -46,9 +45,7 @@ class World:
     def look_up(self, s: Work, question: Term, facts: Sequence[Term]) -> Sequence[Term]:
         name = predicate_name(question)
         if name not in self.functions:
-            return [
-                row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)
-            ]
+            return [row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)]
         # A function may answer differently next time, so the turn keeps its answer for replays.
         kept: dict[Any, Sequence[Term]] = s[RUN].look_ups if s[RUN] else {}
         if (key := (name, *facts)) not in kept:
@@ -83,23 +80,16 @@ class World:
             if not (fact := self._fact(name, value)) or not self._program.signature.fit(t.PROP, fact):
                 sort = self._program.domain.predicates.get(name)
                 fix = f"{name} takes {t.a(sort)}" if sort else None
-                raise Error(
-                    f"the function for {function} gave {name} the value {clipped(repr(value))}", fix=fix
-                )
+                raise Error(f"the function for {function} gave {name} the value {clipped(repr(value))}", fix=fix)
             row.append(fact)
         return listed(row)
 
     def _fact(self, name: str, value: Any) -> Term | None:
         domain = self._program.domain
-        if name not in domain.predicates:
+        if name not in domain.predicates or not isinstance(value, Value):
             return None
-        if not (sort := domain.predicates[name]):
-            return constant(name) if value is True else negate(constant(name)) if value is False else None
-        if isinstance(value, str):
-            value = string(value) if domain.sorts[sort] == t.STRING else constant(value)
-        elif isinstance(value, int | float | date | time) and not isinstance(value, bool):
-            value = as_term(value)
-        return compound(name, value) if isinstance(value, Term) else None
+        sort = domain.predicates[name]
+        return proposition(name, constant(value) if isinstance(value, str) and sort in domain.individuals else value)
 
 
 def _plain(term: Term) -> Any:

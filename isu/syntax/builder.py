@@ -35,9 +35,7 @@ def _pattern(parts: Parts, kind: Kind, name: str, args: tuple[Expression, ...]) 
     span = _span(parts)
     known = [arg.ground for arg in args if isinstance(arg, Pattern) and arg.ground]
     try:
-        return Pattern(
-            span, kind, name, args, terms.build(kind, name, *known) if len(known) == len(args) else None
-        )
+        return Pattern(span, kind, name, args, terms.build(kind, name, *known) if len(known) == len(args) else None)
     except Error as error:
         raise Error(error.cause, span) from None
 
@@ -77,9 +75,7 @@ class Builder:
     def number(self, c: Parts) -> Pattern:
         text = c[0].text
         try:
-            return literal(
-                c[0].span, terms.number(int(text) if text.isdigit() and len(text) < 99 else float(text))
-            )
+            return literal(c[0].span, terms.number(int(text) if text.isdigit() and len(text) < 99 else float(text)))
         except Error as error:
             raise Error(error.cause, c[0].span) from None
 
@@ -149,10 +145,7 @@ class Builder:
         return self.record(c, Kind.MAP)
 
     def arithmetic(self, c: Parts) -> Any:
-        if (
-            sum(isinstance(node, tree.Arithmetic) for node in tree.walk(*c[::2])) + len(c) // 2
-            > limits.NESTING
-        ):
+        if sum(isinstance(node, tree.Arithmetic) for node in tree.walk(*c[::2])) + len(c) // 2 > limits.NESTING:
             raise Error(f"this sum has more than {limits.NESTING} operations", _span(c))
         for operators in ("*/", "+-"):
             rest, c = c[1:], c[:1]
@@ -254,7 +247,8 @@ class Builder:
         return tuple(c)
 
     def rule(self, c: Parts) -> tree.Rule:
-        name, parts, placement = c[1], {}, None
+        name, placement = c[1], None
+        parts: dict[str, Any] = {}
         for label, *content in c[2:]:
             word = _keyword(label)
             if word in parts or (placement and word in ("BEFORE", "AFTER")):

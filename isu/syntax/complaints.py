@@ -40,9 +40,7 @@ def complaint(
     word = clipped(found.span.text, 40)
     if found.kind == "LABEL" and not is_keyword and not brackets:
         fitting = [label.upper() for label in labels]
-        return Error(
-            f"{word}: is not a keyword", found.span, suggest(f"{word}:", fitting) or f"expected {wanted}"
-        )
+        return Error(f"{word}: is not a keyword", found.span, suggest(f"{word}:", fitting) or f"expected {wanted}")
     if found.kind == "SIGN":
         if word in "\"'“”„‘’":
             return Error("this quotation is not closed on its line", found.span)
@@ -53,16 +51,10 @@ def complaint(
                 opened = f"the {brackets[-1].text} on line {brackets[-1].span.line}"
                 return Error(f"this {word} does not match {opened}", found.span)
         if found.type == "?":
-            shown = (
-                word
-                if word.isascii() and word.isprintable()
-                else character_name(word[0], ascii(word)).lower()
-            )
+            shown = word if word.isascii() and word.isprintable() else character_name(word[0], ascii(word)).lower()
             return Error(f"the sign {shown} has no meaning here", found.span, _FOREIGN.get(word))
     shown = f"{word}:" if found.kind == "LABEL" else word
-    return Error(
-        f"expected {wanted}, but found {shown}", found.span, _advice(found, previous, expected, labels)
-    )
+    return Error(f"expected {wanted}, but found {shown}", found.span, _advice(found, previous, expected, labels))
 
 
 def _advice(found: Token, previous: Token, expected: set[str], labels: Sequence[str]) -> str | None:

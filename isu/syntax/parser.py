@@ -150,11 +150,7 @@ def require_ground(node: tree.Expression) -> Term:
         return term
     for part in tree.walk(node):
         if isinstance(part, tree.Variable):
-            fix = (
-                f"write {part.name.lower()}, or '{part.name}' to keep the capital"
-                if part.name != "_"
-                else None
-            )
+            fix = f"write {part.name.lower()}, or '{part.name}' to keep the capital" if part.name != "_" else None
             raise Error(f"{part.name} is a variable, and this term cannot have any", part.span, fix)
     raise Error("write this term out in full", node.span)
 

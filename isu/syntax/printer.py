@@ -29,13 +29,10 @@ def written(node: tree.Expression | tree.Condition, values: Values | None = None
             return f"[{', '.join(each(node.args[:-1]))} | {written(node.args[-1], values)}]"
         case tree.Arithmetic():
             sides = zip(node.args, each(node.args), strict=True)
-            return f" {node.operator} ".join(
-                f"({t})" if isinstance(n, tree.Arithmetic) else t for n, t in sides
-            )
+            return f" {node.operator} ".join(f"({t})" if isinstance(n, tree.Arithmetic) else t for n, t in sides)
         case tree.Path():
             return "".join(
-                f".{step.name}" if isinstance(step, tree.Name) else f"[{written(step, values)}]"
-                for step in node.steps
+                f".{step.name}" if isinstance(step, tree.Name) else f"[{written(step, values)}]" for step in node.steps
             )[1:]
         case tree.Call():
             return notation(Kind.COMPOUND if node.args else Kind.CONSTANT, node.name, each(node.args))
@@ -48,6 +45,4 @@ def written(node: tree.Expression | tree.Condition, values: Values | None = None
         case tree.ForAll():
             return f"forall({group(node.scope)}, {group(node.body)})"
         case tree.SetOf():
-            return (
-                f"setof({written(node.template, values)}, {group(node.body)}, {written(node.result, values)})"
-            )
+            return f"setof({written(node.template, values)}, {group(node.body)}, {written(node.result, values)})"

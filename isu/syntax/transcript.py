@@ -31,9 +31,7 @@ class Utterance:
 
     def __str__(self) -> str:
         if self.words:
-            is_plain = not re.match(r'[/"“„]|\[noise\]$|\.\.\.$', self.words) and not _SCORE.search(
-                self.words
-            )
+            is_plain = not re.match(r'[/"“„]|\[noise\]$|\.\.\.$', self.words) and not _SCORE.search(self.words)
             text = " ".join(self.words.split())
             text = text if is_plain else f'"{text}"'
         elif self.moves is None:
@@ -103,9 +101,7 @@ def read_transcript(name: str, text: str) -> Transcript:
         except Error as error:
             faults += error.diagnostics
     if "DOMAIN" not in transcript.header and not faults:
-        faults.append(
-            Diagnostic("this transcript names no domain", transcript.span, "begin it with DOMAIN: name")
-        )
+        faults.append(Diagnostic("this transcript names no domain", transcript.span, "begin it with DOMAIN: name"))
     if faults:
         raise Error.of(faults)
     return transcript
@@ -126,9 +122,7 @@ def _add(transcript: Transcript, mark: Span, rest: Span) -> None:
             transcript.dialogues.append(Dialogue("", mark))
         _add_line(transcript.dialogues[-1].exchanges, word[0], mark, rest)
     else:
-        fix = (
-            suggest(word.split(":")[0], _HEADERS) or "a line starts with U>, S>, ?>, !>, C>, R>, G>, --- or #"
-        )
+        fix = suggest(word.split(":")[0], _HEADERS) or "a line starts with U>, S>, ?>, !>, C>, R>, G>, --- or #"
         raise Error("this line has no mark that says what it is", mark, fix)
 
 
@@ -138,15 +132,11 @@ def _add_line(exchanges: list[Exchange], kind: str, mark: Span, rest: Span) -> N
         exchanges.append(Exchange(utterance(rest)))
     elif kind == "S":
         if last.system:
-            raise Error(
-                "the system has two turns in a row", mark, "join them, or put an empty U> between them"
-            )
+            raise Error("the system has two turns in a row", mark, "join them, or put an empty U> between them")
         last.system = utterance(rest, by_system=True)
     elif kind == "C":
         name, values = parse("option", rest)
-        last.picks.append(
-            Pick(name.name, {key: require_ground(value) for key, value in values.items()}, rest)
-        )
+        last.picks.append(Pick(name.name, {key: require_ground(value) for key, value in values.items()}, rest))
     elif kind == "R":
         outcome, *others = parse("terms", rest._replace(start=rest.start + rest.text.startswith("/")))
         if others:
@@ -167,11 +157,7 @@ def utterance(span: Span, by_system: bool = False) -> Utterance:
         score, text = float(found[1].replace(",", ".")), text[: found.start()].rstrip()
         if not 0 <= score <= 1:
             place = span._replace(start=span.start + found.start(1))
-            raise Error(
-                "a confidence is a number from 0 to 1",
-                place,
-                "to say this literally, put it in double quotes",
-            )
+            raise Error("a confidence is a number from 0 to 1", place, "to say this literally, put it in double quotes")
     if text == NOISE and not by_system:
         return Utterance(span=span)
     if text in ("", "/", '""'):
@@ -181,8 +167,6 @@ def utterance(span: Span, by_system: bool = False) -> Utterance:
     if text[0] == "/":
         inner = Span(span.source, span.start + 1, span.start + len(text))
         nodes = parse("expectation" if by_system else "terms", inner)
-        return Utterance(
-            None, tuple(None if isinstance(n, Token) else require_ground(n) for n in nodes), score, span
-        )
+        return Utterance(None, tuple(None if isinstance(n, Token) else require_ground(n) for n in nodes), score, span)
     is_quoted = len(text) > 1 and text[0] in '"“„' and text[-1] in '"”“'
     return Utterance(text[1:-1] if is_quoted else text, None, score, span)

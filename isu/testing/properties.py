@@ -33,8 +33,6 @@ def violations(agent: Agent, turn: Turn) -> Iterator[Violation]:
             if next(find(claim.then, turn.state, solution), None) is None:
                 premises = turn.explainer.prove(claim.given, turn.state, {}, solution)
                 yield Violation(
-                    claim.name,
-                    False,
-                    Derivation([*premises, *derive(claim.then, turn.state, solution).findings]),
+                    claim.name, False, Derivation([*premises, *derive(claim.then, turn.state, solution).findings])
                 )
                 break

@@ -48,9 +48,7 @@ def is_reachable(agent: Agent, turn: Turn, goal: tree.Property) -> bool:
     while frontier:
         for following in _successors(agent, frontier.popleft(), inputs):
             if (budget := budget - 1) < 0:
-                raise Error(
-                    f"{MOST_TURNS:,} turns of search did not settle whether {goal.name.name} can be reached"
-                )
+                raise Error(f"{MOST_TURNS:,} turns of search did not settle whether {goal.name.name} can be reached")
             if (key := State(program.layout, following.state.slots.set(RANDOM, 0))) not in seen:
                 if not following.request and following.solutions(goal.given):
                     return True

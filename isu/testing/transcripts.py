@@ -82,9 +82,7 @@ def _check(transcript: Transcript, agent: Agent) -> None:
             names += [(name.name, name.span) for name, _ in claim.firings]
             if claim.goal and claim.goal.name not in goals:
                 faults.append(
-                    Diagnostic(
-                        f"there is no goal {claim.goal.name}", claim.span, suggest(claim.goal.name, goals)
-                    )
+                    Diagnostic(f"there is no goal {claim.goal.name}", claim.span, suggest(claim.goal.name, goals))
                 )
             try:
                 agent.program.check(claim.conditions)
@@ -92,9 +90,7 @@ def _check(transcript: Transcript, agent: Agent) -> None:
                 faults += error.diagnostics
         for name, span in names:
             if name not in theory.rules:
-                faults.append(
-                    Diagnostic(f"{theory.name} has no rule {name}", span, suggest(name, theory.rules))
-                )
+                faults.append(Diagnostic(f"{theory.name} has no rule {name}", span, suggest(name, theory.rules)))
     if not transcript.dialogues:
         faults.append(Diagnostic("this transcript holds no dialogue", transcript.span, "add U> and S> lines"))
     if faults:
@@ -125,9 +121,7 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
     if picks:
         doors = EVERYWHERE if suite.stepwise else EVERYWHERE - {"first"}
         agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice) if picks else None, doors)
-    turns.append(
-        agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed)
-    )
+    turns.append(agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed))
     while (request := turns[-1].request) and (outcomes or exchange.system):
         if not outcomes:
             raise Error(f"the turn waits for the action {request}", place, "give its outcome on an R> line")
@@ -145,9 +139,7 @@ def _option(pick: Pick, choice: Choice) -> Option:
         if option.rule == pick.rule and pick.bindings.items() <= option.bindings.items():
             return option
     raise Error(
-        f"this is not an option for {choice.name}",
-        pick.span,
-        f"they are: {'; '.join(map(str, choice.options))}",
+        f"this is not an option for {choice.name}", pick.span, f"they are: {'; '.join(map(str, choice.options))}"
     )
 
 
@@ -204,9 +196,7 @@ def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterat
         yield Failure(Diagnostic(cause, name.span), turns, detail=reason)
     if claim.goal and not is_reachable(agent, turns[-1], agent.program.theory.properties[claim.goal.name]):
         scope = f"every choice was tried, with silence or one move a turn, {MOVE_DEPTH} deep and without open sorts"
-        yield Failure(
-            Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns
-        )
+        yield Failure(Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns)
 
 
 def _before_selection(turns: Sequence[Turn]) -> State:

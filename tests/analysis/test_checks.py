@@ -101,9 +101,7 @@ def test_the_form_of_a_message(faults):
 
 
 def test_all_faults_come_in_one_go_and_none_follows_from_another(faults):
-    text = rule(
-        "fst(S.QUDD, Q), broken(Q)", "pop(S.BEL)", "DEF: broken(Q) IF: a b\nU-RULE: s EFF: push(OUT, Z)"
-    )
+    text = rule("fst(S.QUDD, Q), broken(Q)", "pop(S.BEL)", "DEF: broken(Q) IF: a b\nU-RULE: s EFF: push(OUT, Z)")
     assert [fault.place.line for fault in faults(text)] == [2, 2, 3, 4]
 
 
@@ -112,9 +110,7 @@ def test_reports_stop_at_the_limit(faults):
 
 
 def warnings(load, *rules, update="try main"):
-    body = "CLASS: main\n" + "\n".join(
-        f"U-RULE: r{i} {pre and 'PRE:'} {pre} EFF:" for i, pre in enumerate(rules)
-    )
+    body = "CLASS: main\n" + "\n".join(f"U-RULE: r{i} {pre and 'PRE:'} {pre} EFF:" for i, pre in enumerate(rules))
     return [warning.cause for warning in load(theory(body, fields=FIELDS, update=update)).warnings]
 
 

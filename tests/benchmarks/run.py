@@ -62,9 +62,7 @@ def enquiries(count, seed):
 
 
 def python(code, *args):
-    return subprocess.run(
-        [sys.executable, "-c", code, *args], check=True, capture_output=True, text=True
-    ).stdout
+    return subprocess.run([sys.executable, "-c", code, *args], check=True, capture_output=True, text=True).stdout
 
 
 @benchmark
@@ -84,13 +82,9 @@ def explanation():
     agent = isu.load("trip")
     state, moves = agent.start().state, isu.moves("answer(yes)")
     jobs = {
-        "a turn of qud, in words, with its text": lambda _: (
-            agent.step(state, "I'd like to go to Paris, please").text
-        ),
+        "a turn of qud, in words, with its text": lambda _: agent.step(state, "I'd like to go to Paris, please").text,
         "a turn of qud with its trace": lambda _: agent.step(state, moves).trace,
-        "a turn of qud with one why-not, printed": lambda _: str(
-            agent.step(state, moves).why("integrateUsrAnswer")
-        ),
+        "a turn of qud with one why-not, printed": lambda _: str(agent.step(state, moves).why("integrateUsrAnswer")),
     }
     for label, job in jobs.items():
         report(label, side_by_side(lambda job=job: drain(job, range(500)))[0] / 500)
@@ -123,9 +117,7 @@ def memory():
             if n in (100_000, 1_000_000):
                 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"""
     early, late = map(float, python(code).split())
-    print(
-        f"peak memory after 100,000 and 1,000,000 turns of ever new input: {early:.1f} MB and {late:.1f} MB"
-    )
+    print(f"peak memory after 100,000 and 1,000,000 turns of ever new input: {early:.1f} MB and {late:.1f} MB")
 
 
 def large_domain(individuals, rules):
@@ -171,9 +163,7 @@ def first_prompt():
         lambda: subprocess.run(chat, stdin=subprocess.DEVNULL, capture_output=True, check=True),
         rounds=15,
     )
-    report(
-        "isu chat travel, to its first prompt and out", ours, f"{ours / imports:.2f} times the bare imports"
-    )
+    report("isu chat travel, to its first prompt and out", ours, f"{ours / imports:.2f} times the bare imports")
 
 
 if __name__ == "__main__":

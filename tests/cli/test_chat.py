@@ -101,9 +101,7 @@ def test_at_a_terminal_with_history_completion_and_reload(write):
     path = write("trip.isu", TRIP)
     ours, theirs = pty.openpty()
     line = [sys.executable, "-m", "isu", "chat", path]
-    chat = subprocess.Popen(
-        line, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"}
-    )
+    chat = subprocess.Popen(line, stdin=theirs, stdout=theirs, stderr=theirs, env=os.environ | {"TERM": "xterm"})
 
     def type_until(keys, wanted):
         os.write(ours, keys.encode())

@@ -30,9 +30,7 @@ def play(tmp_path_factory):
         except isu.Error as error:
             # The writer knows what is bound, but not types, so the checker may see that a match is hopeless.
             assert all(
-                re.search(", (and|but) ", fault.cause)
-                for fault in error.diagnostics
-                if fault.severity == "error"
+                re.search(", (and|but) ", fault.cause) for fault in error.diagnostics if fault.severity == "error"
             ), error
             assume(False)
         state = agent.start().state

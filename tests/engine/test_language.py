@@ -151,15 +151,11 @@ def test_random_follows_the_weights_and_the_seed(load):
 def test_a_rule_with_very_many_searching_conditions(load):
     conditions = ", ".join(f"in(OUT, X{i})" for i in range(120))
     nested = "forall in(OUT, _) do " * 30
-    agent = load(
-        theory(f"INIT: push(OUT, a) CLASS: main U-RULE: r PRE: {conditions} EFF: {nested}push(OUT, X119)")
-    )
+    agent = load(theory(f"INIT: push(OUT, a) CLASS: main U-RULE: r PRE: {conditions} EFF: {nested}push(OUT, X119)"))
     assert texts(talk(agent, "")[-1].state["OUT"]) == ["a", "a"]
 
 
 def test_a_users_text_is_never_code(load):
     text = "'); raise SystemExit #"
-    agent = load(
-        theory(f"""CLASS: main U-RULE: r EFF: push(OUT, "{text}"), push(OUT, '"\\n__import__'(os))""")
-    )
+    agent = load(theory(f"""CLASS: main U-RULE: r EFF: push(OUT, "{text}"), push(OUT, '"\\n__import__'(os))"""))
     assert [term.name for term in talk(agent, "")[-1].state["OUT"]] == [text, '"\n__import__']

@@ -101,9 +101,11 @@ def test_an_ended_dialogue_takes_no_more():
         ("DEF: p(X) IF: q(X) DEF: q(X) IF: p(X) U-RULE: r PRE: p(a) EFF:", "r",
          "DEF p and DEF q, called by rule r, may never end", ""),
         ("DEF: p(N) IF: N > 0, p(N-1) or p(N-1) U-RULE: r PRE: p(99) EFF:", "r", "200,000 times", ""),
-        ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X)])", "repeat r", "in rule r: a term is nested", "set"),
+        ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X)])", "repeat r",
+         "in rule r: a term is nested", "set"),
         ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X, X)])", "repeat r", "100,000 parts", "set"),
-        ("INIT: set(COUNT, 2) U-RULE: r PRE: val(COUNT, N) EFF: set(COUNT, N * N)", "repeat r", "a number is not", "set"),
+        ("INIT: set(COUNT, 2) U-RULE: r PRE: val(COUNT, N) EFF: set(COUNT, N * N)", "repeat r",
+         "a number is not", "set"),
         ("U-RULE: r EFF: push(OUT, a), push(OUT, a), push(OUT, a)", "repeat r", "20,000 members", "push"),
     ],
 )  # fmt: skip
@@ -138,9 +140,7 @@ def test_a_selector_picks_among_rules_and_bindings_and_is_asked_once(load):
     assert texts(turn.choices) == ["naming, C = oslo"]
 
 
-@pytest.mark.parametrize(
-    "selector", [lambda _: isu.Option("naming", {"C": isu.term("mars")}), lambda _: 1 / 0]
-)
+@pytest.mark.parametrize("selector", [lambda _: isu.Option("naming", {"C": isu.term("mars")}), lambda _: 1 / 0])
 def test_a_selector_can_do_nothing_that_the_rules_forbid(load, selector):
     with pytest.raises(isu.Error, match="the selector"):
         load(CHOOSING, selector=selector).start()
@@ -179,9 +179,7 @@ def test_one_agent_serves_many_threads():
     script = ["/ask(?x.price(x))", "train", "london", "paris", "today", "second", "no"]
     shared = isu.load("fares")
     with ThreadPoolExecutor(8) as pool:
-        results = set(
-            pool.map(lambda _: (t := talk(shared, *script)[-1]).state and (t.state, *fired(t)), range(64))
-        )
+        results = set(pool.map(lambda _: (t := talk(shared, *script)[-1]).state and (t.state, *fired(t)), range(64)))
     alone = talk(isu.load("fares"), *script)[-1]
     assert results == {(alone.state, *fired(alone))}
 
@@ -193,7 +191,6 @@ def test_the_same_seed_gives_the_same_dialogue_under_any_hash_seed(write):
     ))  # fmt: skip
     line = [sys.executable, "-m", "isu", "chat", path, "--json", "--seed", "5"]
     outputs = {
-        subprocess.check_output(line, input=b"\n" * 9, env=os.environ | {"PYTHONHASHSEED": seed})
-        for seed in "123"
+        subprocess.check_output(line, input=b"\n" * 9, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "123"
     }
     assert len(outputs) == 1

@@ -7,7 +7,7 @@ ASKING = theory(
     """CLASS: main
     U-RULE: look PRE: setof(P, in(LATEST_MOVES, answer(P)), Ps) EFF: forall row(?x.price(x), Ps, R) do push(OUT, R)"""
 ).replace("rome", "rome | new-york")
-CLEAN = "dest,when,visa,price\noslo,monday,yes,10\noslo,friday,no,20\nnew-york,,no,30\n"
+CLEAN = "dest,when,visa,price\noslo,monday,yes,10\noslo,friday,no,20\nnew-york,*,no,30\n"
 OSLO = ["[dest(oslo), when(monday), visa, price(10)]", "[dest(oslo), when(friday), ~visa, price(20)]"]
 NEW_YORK = ["[dest(new-york), ~visa, price(30)]"]
 
@@ -47,6 +47,7 @@ def test_the_rows_that_agree(rows, facts, found):
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", " , ").upper().replace("NEW-YORK", "New York"),
         "Fares for 2027;;;\n;;;\n" + CLEAN.replace(",", ";").replace("\n", "\n;;;\n\n"),
+        CLEAN.replace("\n", ",a remark\n").replace("a remark", "# notes", 1),
         CLEAN.replace("\n", ",,\n").replace("10", '"10.00"'),
     ],
 )
@@ -64,7 +65,7 @@ def test_a_table_as_a_spreadsheet_saves_it(rows, table):
         ),
         (CLEAN.replace("30", "3,000"), "t.csv:4:1: error: this row has 5 cells"),
         (CLEAN.replace("30", '"3,000"'), "thousands separator"),
-        (CLEAN.replace("30", "3.000"), "takes a whole number"),
+        (CLEAN.replace("30", "3.000"), "thousands separator"),
         (CLEAN.replace("30", "€30"), "takes a whole number"),
         (CLEAN.replace("yes", "maybe"), "yes or no"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
@@ -74,6 +75,10 @@ def test_a_table_as_a_spreadsheet_saves_it(rows, table):
 def test_a_table_that_cannot_be_read_names_the_cause(rows, table, message):
     with pytest.raises(isu.Error, match=message):
         rows(table)
+
+
+def test_an_empty_cell_agrees_with_nothing(rows):
+    assert rows(CLEAN.replace("oslo,friday", ",friday"), "dest(rome)") == []
 
 
 def test_a_function_is_asked_once_even_if_the_turn_is_explained(load):

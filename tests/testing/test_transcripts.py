@@ -96,10 +96,7 @@ def test_choices_and_outcomes_replay(run, write):
               U-RULE: tell PRE: fst(RESULTS, R) EFF: push(NEXT_MOVES, say(R)) ALGORITHM: resume tell"""
     text = theory(body, fields="REQUESTS: QUEUE(REQUEST), RESULTS: QUEUE(OUTCOME)", update="random order")
     write("d.isu", text + "ACTION: book(city) = booked | full")
-    assert (
-        run("U>\nC> order, C = rome\n?> fst(REQUESTS, book(rome))\nR> full\nS> /say(full)", "DOMAIN: d")[0]
-        == 0
-    )
+    assert run("U>\nC> order, C = rome\n?> fst(REQUESTS, book(rome))\nR> full\nS> /say(full)", "DOMAIN: d")[0] == 0
     assert "give its outcome on an R> line" in run("U>\nS> ...", "DOMAIN: d")[1]
 
 

@@ -1,0 +1,97 @@
+"""What a table's cell, or a value from a Python function, means under a predicate."""
+
+import re
+from datetime import date, time
+from functools import cache, cached_property
+from typing import TypeAlias
+from unicodedata import normalize
+
+from isu import limits
+from isu.analysis.domain import Domain
+from isu.errors import Error, clipped, suggest
+from isu.model import types as t
+from isu.model.terms import EMPTY_LIST, Term, compound, constant, negate, number, string
+
+Value: TypeAlias = Term | bool | int | float | str | date | time
+
+# An empty cell must not agree with everything: in a spreadsheet it often means "as above".
+UNKNOWN = EMPTY_LIST
+SPECIAL = {"": UNKNOWN, "*": None}
+
+_TRUTH = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_EXAMPLES: dict[t.Type, str] = {
+    t.INT: "a whole number, like 1200",
+    t.REAL: "a number, like 12.5",
+    t.DATE: "a date, like 2027-05-31",
+    t.TIME: "a time, like 07:30",
+}
+
+
+def folded(name: str) -> str:
+    """New York, NEW_YORK and new-york are one name."""
+    return re.sub(r"[\s_-]+", "-", normalize("NFKC", name).strip().casefold())
+
+
+def as_term(value: Value) -> Term:
+    if isinstance(value, date):
+        return compound("date", *map(number, (value.year, value.month, value.day)))
+    if isinstance(value, time):
+        return compound("time", number(value.hour), number(value.minute))
+    return value if isinstance(value, Term) else string(value) if isinstance(value, str) else number(value)
+
+
+def proposition(predicate: str, value: Value) -> Term:
+    if isinstance(value, bool):
+        return constant(predicate) if value else negate(constant(predicate))
+    return compound(predicate, as_term(value))
+
+
+class CellReader:
+    """`has_points` says that the file is known to write its fractions with a point."""
+
+    def __init__(self, predicate: str, domain: Domain, has_points: bool) -> None:
+        self.predicate, self.sort, self.has_points = predicate, domain.predicates[predicate], has_points
+        self._members = {member.name: member for member in domain.individuals.get(self.sort or "", ())}
+        self._type = domain.sorts.get(self.sort or "")
+        self.meaning = cache(self._meaning)
+
+    def _meaning(self, cell: str) -> Term | None:
+        return SPECIAL[cell.strip()] if cell.strip() in SPECIAL else proposition(self.predicate, self.value(cell))
+
+    @cached_property
+    def _loosely(self) -> dict[str, Term]:
+        return {folded(name): member for name, member in self._members.items()}
+
+    def value(self, cell: str) -> Value:
+        cell = cell.strip()
+        if self._type is None:
+            if cell.lower() not in _TRUTH:
+                raise Error(f"{self.predicate} is yes or no, not {clipped(cell, 60)}")
+            return _TRUTH[cell.lower()]
+        if self._type == t.STRING:
+            return cell
+        if not self._members:
+            return self._open_value(cell, self._type)
+        if not (member := self._members.get(cell) or self._loosely.get(folded(cell))):
+            fix = suggest(cell, self._members) or f"add it to SORT: {self.sort}"
+            raise Error(f"{clipped(cell, 60)} is not {t.a(self.sort)}, which {self.predicate} takes", fix=fix)
+        return member
+
+    def _open_value(self, cell: str, sort: t.Type) -> Value:
+        try:
+            if sort in (t.DATE, t.TIME):
+                return date.fromisoformat(cell) if sort == t.DATE else time.fromisoformat(cell.zfill(5))
+            digits = cell.replace("−", "-")
+            value = int(digits) if digits.lstrip("-").isdigit() else self._fraction(digits, sort)
+            if abs(value) <= limits.NUMBER and (sort == t.REAL or value == int(value)):
+                return value
+        except ValueError:
+            pass
+        raise Error(f"{self.predicate} takes {_EXAMPLES[sort]}, not {clipped(cell, 60)}")
+
+    def _fraction(self, cell: str, sort: t.Type) -> float:
+        # In half the world, 1.234 is more than a thousand.
+        marks = "," if self.has_points and sort == t.REAL else ".,"
+        if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}", cell):
+            raise Error(f"{cell} could be a whole number or a fraction", fix="leave out the thousands separator")
+        return float(cell.replace(",", "."))
