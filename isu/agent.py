@@ -83,11 +83,11 @@ class Agent:
         twin._selector, twin._doors, twin._keeps_run = selector, doors, bool(selector or self.world.functions)
         return twin
 
-    def start(self, *, seed: int = 0, facts: Iterable[Term] | str = ()) -> Turn:
+    def start(self, *, seed: int = 0, facts: Iterable[Term] | Term | str | None = ()) -> Turn:
         """The opening turn. `facts` go into the theory's FACTS field."""
         if type(seed) is not int:
             raise Error(f"a seed is a whole number, not {clipped(repr(seed))}")
-        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts))
+        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts or ()))
 
     def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
         """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
@@ -164,9 +164,9 @@ def _confidence(score: float) -> Term:
     return number(score)
 
 
-def _terms(items: Iterable[object]) -> tuple[Term, ...]:
+def _terms(items: object) -> tuple[Term, ...]:
     terms = []
-    for item in items:
+    for item in items if isinstance(items, Iterable) else [items]:
         if not isinstance(item, Term):
             raise Error(f"{clipped(repr(item))} is not a term", fix='make terms with isu.moves("...")')
         terms.append(item)

@@ -103,8 +103,8 @@ class Turn(Displayed):
     def explainer(self) -> Explainer:
         return self._services.explainer.of(self._replay)
 
-    def why(self, rule: str) -> reasons.Why:
-        return reasons.why(rule, self.events, self.explainer)
+    def why(self, rule: str | Firing) -> reasons.Why:
+        return reasons.why(rule.name if isinstance(rule, Firing) else str(rule), self.events, self.explainer)
 
     def __repr__(self) -> str:
         return f"<Turn {', '.join(map(str, self._said)) or 'silence'}>"
@@ -128,12 +128,15 @@ def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
     return run
 
 
-def origin(turns: Iterable[Turn], fact: Term | str, path: str | None = None) -> reasons.Origin:
+def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = None) -> reasons.Origin:
     """How a fact in the last turn's state got there. `turns` are the dialogue's turns from its opening on.
 
     Without a `path`, it is the first field that holds the fact.
     """
-    turns, term = list(turns), parse_term(fact) if isinstance(fact, str) else fact
+    turns, term = (
+        [turns] if isinstance(turns, Turn) else list(turns),
+        parse_term(fact) if isinstance(fact, str) else fact,
+    )
     if not turns:
         raise Error("there are no turns to look through")
     paths = [name for name in turns[-1].state.holding(term) if path in (None, name)]

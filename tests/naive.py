@@ -82,9 +82,14 @@ class Naive:
         if not goals:
             yield env
             return
-        for further in self.goal(goals[0], env, depth):
+        goal = goals[0]
+        names = self.binds([goal]) - {"_"} if isinstance(goal, tree.Or) else set(tree.variables(goal))
+        is_test = names <= {*env, *self.state, "R"}
+        for further in self.goal(goal, env, depth):
             if further is not None:
                 yield from self.solve(goals[1:], further, depth)
+                if is_test:
+                    return
 
     def holds(self, goals, env, depth=0):
         return next(self.solve(goals, env, depth), None) is not None
@@ -183,7 +188,7 @@ class Naive:
             if not isinstance(effect, tree.Guarded):
                 self.operate(effect.name, effect.args[0].span.text, *(self.value(a, env) for a in effect.args[1:]))
             elif effect.every:
-                for found in {frozenset(found.items()): found for found in self.solve(effect.guard, env)}.values():
+                for found in list(self.solve(effect.guard, env)):
                     self.act(effect.then, found)
             elif (found := next(self.solve(effect.guard, env), None)) is not None:
                 self.act(effect.then, found)

@@ -86,7 +86,8 @@ class ConditionChecker(PatternChecker):
                 if isinstance(part, tree.Variable) and part.name != "_":
                     self.term(part, ANY, "", scope, False)
         why = "the relation is given" if modes.is_head(goal) else f"{known.span.text} is"
-        self.term(other, self.type_of(known, scope), why, scope, True)
+        # That two terms differ says nothing of their types.
+        self.term(other, self.type_of(known, scope), why, scope if goal.operator == "=" else scope.copy(), True)
 
     def _reading(self, goal: tree.Call, scope: Scope) -> None:
         path, name = goal.args[0], goal.args[0].span.text

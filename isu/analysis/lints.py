@@ -2,14 +2,16 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from isu.analysis.modes import bound_by
+from isu.analysis.modes import STATE_CONDITIONS, bound_by
 from isu.analysis.report import Report
 from isu.analysis.theory import Theory
+from isu.errors import closest
 from isu.model.terms import Kind
 from isu.syntax import tree
 from isu.syntax.printer import written
 
 ENTRIES = ("update", "select", "resume")
+_MOST_COMPARISONS = 5000  # of two conditions, in one load; to stop early can only lose a warning
 Renaming = dict[str, tree.Expression]
 
 
@@ -19,6 +21,8 @@ def lint(theory: Theory, report: Report) -> None:
         if name not in reached:
             homes = [group for group, members in theory.classes.items() if name in members]
             fix = f"call its class {homes[0]} in an algorithm" if homes else "call it, or put it under a CLASS:"
+            near = closest(homes[0] if homes else name, reached, 0.85)
+            fix = f"is {homes[0] if homes else name} a misspelling of {near}?" if near else fix
             report.warn(f"no algorithm reaches {name}, so it can never fire", rule.name.span, fix)
     _shadows(theory, reached, report)
 
@@ -30,15 +34,19 @@ def _shadows(theory: Theory, reached: set[str], report: Report) -> None:
         if isinstance(node, tree.Name):
             free.add(node.name)
         elif isinstance(node, tree.Control) and node.form in ("each", "random", "choose"):
-            free.update(theory.classes.get(node.parts[0].span.text, ()))
+            free |= theory.reach(*node.parts)
     marks = {name: _landmarks(rule) for name, rule in theory.rules.items()}
+    budget = iter(range(_MOST_COMPARISONS))
+
+    def covers(general: str, specific: str) -> bool:
+        pair = theory.rules[general].pre, theory.rules[specific].pre
+        return marks[general] <= marks[specific] and _subsumes(*pair, theory.state, budget)
+
     rivals: dict[str, list[str | None]] = {}
     for group, members in theory.classes.items():
         for index, name in enumerate(members if group in reached else ()):
             if name not in free:
-                earlier = (other for other in members[:index] if marks[other] <= marks[name])
-                covering = (e for e in earlier if _subsumes(theory.rules[e].pre, theory.rules[name].pre, theory.state))
-                rivals.setdefault(name, []).append(next(covering, None))
+                rivals.setdefault(name, []).append(next((e for e in members[:index] if covers(e, name)), None))
     for name, found in rivals.items():
         if all(found) and (rival := found[0]):
             cause = f"{name} can never fire: {rival} comes first in its class, and applies whenever it does"
@@ -51,21 +59,20 @@ def _landmarks(rule: tree.Rule) -> set[str]:
     return {n.name for n in tree.walk(*rule.pre) if isinstance(n, tree.Pattern | tree.Call | tree.Name)}
 
 
-def _subsumes(general: tree.Conditions, specific: tree.Conditions, fields: Container[str]) -> bool:
+def _subsumes(
+    general: tree.Conditions, specific: tree.Conditions, fields: Container[str], budget: Iterator[int]
+) -> bool:
     """Is each general condition, under one renaming, among the specific ones? Enough, but not needed."""
-    known = [set(bound_by(specific[:index], fields)) for index in range(len(specific))]
-    # Stopping the search early can only lose a warning.
     todo: list[tuple[int, Renaming]] = [(0, {})]
-    for _ in range(1000):
-        if not todo:
-            break
+    while todo:
         done, renaming = todo.pop()
         if done == len(general):
             return True
-        for other, scope in zip(specific, known, strict=True):
-            attempt = dict(renaming)
-            if _implied(general[done], other, attempt, fields, scope):
-                todo.append((done + 1, attempt))
+        for index, _ in zip(range(len(specific)), budget, strict=False):
+            if _label(general[done]) == _label(specific[index]):
+                attempt, scope = dict(renaming), set(bound_by(specific[:index], fields))
+                if _implied(general[done], specific[index], attempt, fields, scope):
+                    todo.append((done + 1, attempt))
     return False
 
 
@@ -74,6 +81,9 @@ def _implied(
 ) -> bool:
     # Under a negation, a more general term is a stronger demand. There, the two must be the same.
     exact = not isinstance(goal, tree.Call) and not (isinstance(goal, tree.Comparison) and goal.operator != "!=")
+    # A relation or a ~ may hold of a known term that it would never come upon by itself.
+    has_negation = any(isinstance(n, tree.Pattern) and n.kind is Kind.NEGATION for n in tree.walk(goal))
+    enumerates = not has_negation and (not isinstance(goal, tree.Call) or goal.name in STATE_CONDITIONS)
     for left, right in _aligned(goal, other):
         if not isinstance(left, tree.Variable) or not isinstance(right, tree.Expression):
             return False
@@ -84,7 +94,7 @@ def _implied(
             names = tree.variables(right)
             if written(renaming[left.name]) != written(right) or "_" in names or (exact and not scope >= {*names}):
                 return False
-        elif exact or written(right) in fields or isinstance(right, tree.Path):
+        elif exact or written(right) in fields or isinstance(right, tree.Path) or (not enumerates and not (isinstance(right, tree.Variable) and right.name not in scope)):
             return False
         elif left.name != "_":
             renaming[left.name] = right

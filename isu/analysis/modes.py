@@ -1,9 +1,10 @@
 """Which variables are known where. The checker, the compiler and the explainer all go by this."""
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from isu.model import types as t
+from isu.model.terms import Kind
 from isu.model.types import Container as ContainerType
 from isu.syntax import tree
 
@@ -60,11 +61,16 @@ def unfold(clause: tree.Clause, mode: Mode) -> tree.Conditions:
     after: list[tree.Condition] = []
     seen: set[str] = set()
     for index, (arg, is_input) in enumerate(zip(clause.head.args, mode, strict=True)):
-        sums = [node for node in tree.walk(arg) if isinstance(node, tree.Arithmetic)]
-        early = is_input and all(is_known(node, seen) for node in sums)
+        early = is_input and all(is_known(node, seen) for node in tree.walk(arg) if _is_only_built(node))
         seen.update(tree.variables(arg) if early else ())
         (before if early else after).append(tree.equation(parameter(index), arg))
     return (*before, *clause.body, *after)
+
+
+def _is_only_built(node: tree.Node) -> TypeGuard[tree.Expression]:
+    """A sum, record or map cannot give its variables values."""
+    is_keyed = isinstance(node, tree.Pattern) and node.kind in (Kind.RECORD, Kind.MAP)
+    return is_keyed or isinstance(node, tree.Arithmetic)
 
 
 def is_head(goal: tree.Condition) -> bool:
@@ -83,3 +89,7 @@ def callees(key: tuple[str, int], definitions: Mapping[tuple[str, int], Sequence
                 found.add(node.key)
                 todo.append(node.key)
     return found
+
+
+def is_path(node: tree.Expression, fields: Container[str]) -> bool:
+    return isinstance(node, tree.Path) or (isinstance(node, tree.Variable) and node.name in fields)

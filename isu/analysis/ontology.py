@@ -11,11 +11,18 @@ from isu.model import types as t
 from isu.model.containers import GROWTH
 from isu.model.signature import Signature
 from isu.model.state import Layout
-from isu.model.terms import NO, SYS, USR, YES, Kind, constant
+from isu.model.terms import NO, SYS, USR, YES, Kind, Term, constant
 from isu.model.types import Form, Named, Type, exactly, one_of
 from isu.syntax import tree
 
 _CLOSED = ("ANY", "INT", "REAL", "STRING")
+
+
+def action_of(request: Term) -> tuple[str, tuple[Term, ...]]:
+    """The action's name and arguments. `do(Action, Props)` adds the propositions as the last argument."""
+    if request.tag == "do/2":
+        return request.args[0].name, (*request.args[0].args, request.args[1])
+    return request.name, request.args
 
 
 class Ontology:
@@ -26,14 +33,14 @@ class Ontology:
         self._names = {*self.definitions, *theory.types}
         for name, statements in theory.types.items():
             self._declare(name, statements)
-        self.outcomes = {name: self._action(statement) for name, statement in domain.actions.items()}
+        self._outcomes = {name: self._action(statement) for name, statement in domain.actions.items()}
         self._allow_questions()
         state = self._record(theory.state)
         self.user = theory.user and one_of(self.type_of(item) for item in theory.user.items)
         self.givens = {key: [self.type_of(arg) for arg in head.args] for key, head in theory.givens.items()}
         self.signature = Signature(self.definitions)
-        self._fields = 0
-        root = self._expand(state, ())
+        self.roots: dict[tree.Expression, Type] = {}  # for a path from a variable, that variable's type
+        root = self.expand(state)
         assert isinstance(root, t.Record)
         self.layout = Layout(root)
 
@@ -42,7 +49,7 @@ class Ontology:
         one_place = {name: sort for name, sort in domain.predicates.items() if sort}
         bare = [constant(name) for name, sort in domain.predicates.items() if not sort]
         names = {sort: [member.name for member in members] for sort, members in domain.individuals.items()}
-        names |= {"PROP": [*domain.predicates], "PREDICATE": [*one_place], "ANSWER": ["yes", "no"]}
+        names |= {"PROP": [*domain.predicates], "PREDICATE": [*one_place], "REQUEST": ["do"], "ANSWER": ["yes", "no"]}
         names |= {"PARTICIPANT": ["usr", "sys"], "BOOL": ["true", "false"], "DATE": ["date"], "TIME": ["time"]}
         for home, members in names.items():
             for name in members:
@@ -50,7 +57,8 @@ class Ontology:
         polar = Form(Kind.POLAR, "", (t.PROP,))
         return {
             **{name: [sort] for name, sort in domain.sorts.items()},
-            **{name: [] for name in (*_CLOSED, "REQUEST", "OUTCOME")},
+            **{name: [] for name in (*_CLOSED, "OUTCOME")},
+            "REQUEST": [Form(Kind.COMPOUND, "do", (t.REQUEST, t.Container("LIST", t.PROP)))],
             "BOOL": [exactly(constant("true"), constant("false"))],
             "DATE": [Form(Kind.COMPOUND, "date", (t.INT,) * 3)],
             "TIME": [Form(Kind.COMPOUND, "time", (t.INT,) * 2)],
@@ -80,6 +88,10 @@ class Ontology:
         self.definitions["REQUEST"].append(self.type_of(statement.subject, "REQUEST", sorts=True))
         self.definitions["OUTCOME"].append(outcome)
         return outcome
+
+    def outcomes_of(self, request: Term) -> Type | None:
+        """What a request can come to, if it is for a declared action."""
+        return self._outcomes.get(action_of(request)[0])
 
     def _allow_questions(self) -> None:
         """A wh-question asks about a domain's predicate or a one-place constructor that a theory adds."""
@@ -132,7 +144,10 @@ class Ontology:
         name = node.span.text
         if sorts and (name in self.domain.sorts or name in t.OPEN_SORTS):
             return Named(name) if name in self.domain.sorts else t.OPEN_SORTS[name]
-        if name.upper() in self._names and name.islower() and name not in self.homes:
+        if name in self.domain.sorts and name not in self.homes:
+            fix = "a theory knows no sorts; write INDIVIDUAL, and test the sort with fits"
+            self.report.error(f"{name} is a sort of the domain, not a type", node.span, fix)
+        elif name.upper() in self._names and name.islower() and name not in self.homes:
             self.report.warn(f"{name} is a constant here", node.span, f"the type is written {name.upper()}")
         return self.type_of(node, sorts=sorts)
 
@@ -147,8 +162,12 @@ class Ontology:
             return t.ANY
         return self.type_of(held)
 
-    def _expand(self, type_: Type, within: tuple[Type, ...]) -> Type:
+    def expand(self, type_: Type) -> Type:
         """Spell out the named records and containers that a path can go through."""
+        self._fields = 0
+        return self._expand(type_, ())
+
+    def _expand(self, type_: Type, within: tuple[Type, ...]) -> Type:
         self._fields += 1
         if self._fields > limits.FIELDS or len(within) > limits.NESTING:
             cause = f"the state has more than {limits.FIELDS:,} fields, or nests more than {limits.NESTING} deep"

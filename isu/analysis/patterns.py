@@ -1,6 +1,6 @@
 """Checks terms and paths against the types that their places call for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from attrs import Factory, define
@@ -8,7 +8,7 @@ from attrs import Factory, define
 from isu.analysis.modes import LIST
 from isu.analysis.ontology import Ontology
 from isu.analysis.report import Report
-from isu.errors import clipped, closest, counted, listing, suggest
+from isu.errors import Diagnostic, clipped, closest, counted, listing, suggest
 from isu.model import types as t
 from isu.model.signature import CALENDAR
 from isu.model.terms import Kind, tag
@@ -62,23 +62,23 @@ class PatternChecker:
                 cause = f"{node.span.text} is a path, where a term belongs"
                 self.report.error(cause, node.span, f"read it with a condition: val({node.span.text}, X)")
             case tree.Arithmetic():
-                self._expect(node, t.REAL, wanted, why)
+                self.expect(node, t.REAL, wanted, why)
                 for side in node.args:
                     self.term(side, t.REAL, f"{node.operator} takes", scope, False)
             case tree.Application():
-                self._expect(node, t.PREDICATION, wanted, why)
+                self.expect(node, t.PREDICATION, wanted, why)
                 if len(node.args) > 1:
                     self.report.error("a variable predicate takes one argument", node.span)
                 self.term(node.predicate, t.PREDICATE, "this place takes", scope, binds)
                 for arg in node.args:
                     self.term(arg, t.INDIVIDUAL, "a predicate takes", scope, binds)
             case tree.Cons():
-                element = self.element(wanted) if self._expect(node, LIST, wanted, why) else ANY
+                element = self.element(wanted) if self.expect(node, LIST, wanted, why) else ANY
                 for arg in node.args[:-1]:
                     self.term(arg, element, why, scope, binds)
                 self.term(node.args[-1], t.Container("LIST", element), "after | comes", scope, binds)
             case tree.Pattern():
-                self._pattern(node, wanted, why, scope, binds and node.kind not in (Kind.RECORD, Kind.MAP))
+                self._pattern(node, wanted, why, scope, binds and node.kind is not Kind.MAP)
 
     def _variable(self, node: tree.Variable, wanted: Type, why: str, scope: Scope, binds: bool) -> None:
         name = node.name
@@ -86,7 +86,7 @@ class PatternChecker:
             cause = f"{name} is a field of the state, so it cannot be a variable"
             self.report.error(cause, node.span, f"rename the variable, or read the field with val({name}, X)")
         elif name in scope:
-            if self._expect(node, scope.types[name], wanted, why) and scope.types[name] == ANY:
+            if self.expect(node, scope.types[name], wanted, why) and scope.types[name] == ANY:
                 scope.types[name] = wanted
             return
         elif name in scope.half_bound:
@@ -97,8 +97,17 @@ class PatternChecker:
         elif isinstance(hider := scope.hidden.get(name), tree.Not) and len(hider.body) == 1:
             cause = f"{name} gets its value only later, so inside this not it stands for anything"
             self.report.warn(cause, hider.span, "put the not last, or write _ if that is what is meant")
+        elif len(name) > 2 and (meant := self._lone_constant(node, wanted)):
+            cause = f"{name} is a variable, so it matches anything"
+            self.report.warn(cause, node.span, f"did you mean {meant}? If anything will do, write _")
         if name != "_":
             scope.types[name] = wanted if binds else ANY
+
+    def _lone_constant(self, node: tree.Variable, wanted: Type) -> str | None:
+        """The individual that a variable is spelt like, as in dest(Paris)."""
+        name = node.name.lower()
+        is_individual = not self.ontology.domain.individuals.keys().isdisjoint(self.ontology.homes.get(name, ()))
+        return name if is_individual and isinstance(wanted, t.Named) and not wanted.name.isupper() else None
 
     def _how_to_bind(self, name: str, scope: Scope) -> str:
         if name == "_":
@@ -123,8 +132,11 @@ class PatternChecker:
             types = [one_of(column) for column in zip(*options, strict=True)]
         elif node.ground not in extent.members and not self._might_be(node, wanted):
             self._misfit(node, wanted, why)
+        calendar = CALENDAR[node.tag][0] if node.tag in CALENDAR else None
+        if calendar and node.ground and calendar in extent.names and not self.signature.fit(calendar, node.ground):
+            self.report.error(f"there is no such {node.name} as {node.ground}", node.span)
         if node.kind is Kind.RECORD:
-            return self._record(node, types, wanted, scope)
+            return self._record(node, wanted, scope, binds)
         why = f"{node.name} takes" if node.name else why
         for arg, type_ in zip(node.args, types, strict=True):
             if node.kind is Kind.WH and isinstance(arg, tree.Variable):
@@ -162,12 +174,24 @@ class PatternChecker:
             fix = suggest(name, [member.name for member in extent.members])
             self.report.unknown(name, f"there is no predicate {name} to ask about", predicate.span, fix)
 
-    def _record(self, node: tree.Pattern, types: Sequence[Type], wanted: Type, scope: Scope) -> None:
-        for key, value, type_ in zip(node.args[::2], node.args[1::2], types[1::2], strict=True):
-            if type_ == t.OneOf(()):
-                self.report.error(f"there is no field {key.span.text} in {wanted}", key.span)
+    def entries(self, node: tree.Pattern, wanted: Type) -> Iterator[tuple[str, tree.Expression, Type]]:
+        """Each field of a written record, with its value and its type."""
+        records = self.signature.extent(wanted).shapes.get(node.tag, ())
+        fields = {name: held for record in records if isinstance(record, t.Record) for name, held in record.fields}
+        for key, value in zip(node.args[::2], node.args[1::2], strict=True):
+            if records and (name := key.span.text) not in fields:
+                self.report.error(f"there is no field {name} in this record", key.span, suggest(name, fields))
             else:
-                self.term(value, type_, f"{key.span.text} holds", scope, False)
+                yield key.span.text, value, self.signature.resolve(fields.get(key.span.text, ANY))
+
+    def _record(self, node: tree.Pattern, wanted: Type, scope: Scope, binds: bool) -> None:
+        if binds and (new := [name for name in tree.variables(node) if name not in scope]):
+            fix = "bind the whole record, and read a field with val(Record.FIELD, X)"
+            self.report.lacks_value("a record cannot be taken apart by a pattern", node.span, fix)
+            scope.types |= {name: ANY for name in new if name != "_"}
+        else:
+            for name, value, held in self.entries(node, wanted):
+                self.term(value, held, f"{name} holds", scope, False)
 
     def _misfit(self, node: tree.Pattern, wanted: Type, why: str) -> None:
         extent, name, homes = self.signature.extent(wanted), node.name, self.ontology.homes
@@ -185,7 +209,7 @@ class PatternChecker:
             fix = suggest(name, names) or (f"it could be {listing(sorted(set(names)), 'or')}" if names else None)
             self.report.unknown(name, f"{name} is not declared, and {why} {a(wanted)}", node.span, fix)
 
-    def _expect(self, node: tree.Expression, actual: Type, wanted: Type, why: str) -> bool:
+    def expect(self, node: tree.Expression, actual: Type, wanted: Type, why: str) -> bool:
         if self.signature.overlap(actual, wanted):
             return True
         self.report.error(f"{clipped(node.span.text, 60)} is {a(actual)}, but {why} {a(wanted)}", node.span)
@@ -211,18 +235,23 @@ class PatternChecker:
         """The type of what a path leads to, or None after a fault."""
         steps = tree.steps(node)
         if not steps or not isinstance(root := steps[0], tree.Name):
-            self.report.error("expected a path, such as SHARED.QUD", node.span, suggest(node.span.text, self.paths))
+            is_list = isinstance(node, tree.Pattern) and node.kind is Kind.LIST
+            fix = f"name it first: List = {node.span.text}" if is_list else suggest(node.span.text, self.paths)
+            self.report.error("expected a path, such as SHARED.QUD", node.span, fix)
             return None
-        if root.name not in self.fields:
-            if root.name in scope and len(steps) == 1 and not writing:
-                return scope.types[root.name]
+        if root.name in scope and not writing:
+            held = self.ontology.expand(scope.types[root.name]) if steps[1:] else scope.types[root.name]
+            self.ontology.roots[node] = held
+        elif root.name in self.fields:
+            held = self.fields[root.name]
+        else:
             longer = [path for path in self.paths if path.endswith(f".{node.span.text}")]
             fix = f"did you mean {listing(longer, 'or')}?" if longer else suggest(node.span.text, self.paths)
             if root.name in scope:
-                fix = f"{root.name} is a variable, and {'an effect changes' if writing else 'a path starts at'} a field"
+                fix = f"{root.name} is a variable, and an effect changes a field"
             self.report.unknown(root.name, f"the state has no field {root.name}", node.span, fix)
+            self.report.unbound.append(Diagnostic(f"{root.name} has no value here", node.span))
             return None
-        held = self.fields[root.name]
         for step in steps[1:]:
             so_far = node.span.source.text[node.span.start : step.span.start].rstrip(" .[")
             if isinstance(held, t.Map) and not isinstance(step, tree.Name):

@@ -53,20 +53,21 @@ class Program:
     def check(self, conditions: tree.Conditions) -> None:
         """Raise if conditions from outside the theory, such as a transcript's, have faults."""
         Checker(self.ontology, report := Report()).conditions(conditions, Scope())
-        report.settle()
+        if report.found:  # where a condition is a test, one that may match anything is a fault too
+            raise Error.of(Diagnostic(found.cause, found.place, found.fix) for found in report.found)
 
-    def require_move(self, move: Term) -> None:
-        """Raise, saying which part is at fault, unless the user can make this move."""
+    def require_move(self, move: Term, by_user: bool = True) -> None:
+        """Raise, saying which part is at fault, unless the user, or else the system, can make this move."""
         if not isinstance(move, Term):
             raise Error(f"{clipped(repr(move))} is not a move", fix='make moves with isu.moves("...")')
-        wanted = self.element("LATEST_MOVES")
+        wanted = self.element("LATEST_MOVES" if by_user else "NEXT_MOVES")
         if not self.signature.fit(wanted, move):
             node, report = parse("terms", whole("<move>", str(move)))[0], Report()
             Checker(self.ontology, report).term(node, wanted, "a move is", Scope(), False)
             detail = next(iter(report.errors), Diagnostic(f"it is not {t.a(wanted)}", node.span))
             cause = f"{clipped(move, 80)} is not a move of the theory {self.theory.name}: {detail.cause}"
             raise Error(cause, detail.place, detail.fix)
-        if self.theory.user and not self.signature.fit(self.user_moves, move):
+        if by_user and self.theory.user and not self.signature.fit(self.user_moves, move):
             cause = f"in the theory {self.theory.name}, the user cannot make the move {clipped(move, 80)}"
             raise Error(cause, self.theory.user.span)
 
@@ -103,6 +104,8 @@ def _has_interface(program: Program, report: Report) -> bool:
                 declared = theory.state[name]
                 place = theory.span if isinstance(declared, dict) else declared.span
                 report.error(f"the engine cannot use {name} as {t.a(held)}", place, f"declare it as {example}")
+    if "REQUESTS" in fields and isinstance(fields.get("RESULTS"), t.Record | t.Map):
+        report.error("the engine cannot put an outcome into RESULTS", theory.span, "declare it as QUEUE(OUTCOME)")
     missing = {"update", "select", *["resume"] * ("REQUESTS" in fields)} - {*theory.callables}
     for name in sorted(missing):
         near = closest(name, theory.algorithms)

@@ -1,14 +1,17 @@
 """Checks everything that acts: effects, macros, rules and algorithms; and the properties and plans."""
 
+from isu import limits
 from isu.analysis import modes
 from isu.analysis.conditions import ConditionChecker
 from isu.analysis.patterns import Scope
-from isu.errors import counted, listing, suggest
+from isu.errors import Error, counted, listing, suggest
 from isu.model import types as t
 from isu.model.containers import GROWTH
 from isu.model.terms import Kind
 from isu.model.types import ANY, Type, a, one_of
 from isu.syntax import tree
+
+_INFALLIBLE = ("try", "repeat", "each", "apply")
 
 
 class Checker(ConditionChecker):
@@ -38,7 +41,7 @@ class Checker(ConditionChecker):
             if isinstance(effect, tree.Guarded):
                 self.conditions(effect.guard, inner := scope.copy())
                 self.effects(effect.then, inner)
-                self.effects(effect.otherwise, scope)
+                self.effects(effect.otherwise, scope.copy())
             elif modes.EFFECTS.get(effect.name) == len(effect.args):
                 self._operation(effect, scope)
             else:
@@ -64,8 +67,20 @@ class Checker(ConditionChecker):
             if name == "set" and isinstance(held, t.Container) and self._is_member(arg, held, scope):
                 fix = f"write [{arg.span.text}], or use {GROWTH[held.kind][0]}"
                 self.report.error(f"{path} is {a(held)}, so set takes a list", arg.span, fix)
+            elif name == "set":
+                self._source(arg, wanted, f"{path} holds", scope)
             else:
                 self.term(arg, wanted, f"{path} holds", scope, False)
+
+    def _source(self, node: tree.Expression, wanted: Type, why: str, scope: Scope) -> None:
+        """What `set` takes: a term, a path to copy from, or a record of either."""
+        if modes.is_path(node, self.fields):
+            self.expect(node, self.path(node, scope, writing=False) or ANY, wanted, why)
+        elif isinstance(wanted, t.Record) and isinstance(node, tree.Pattern) and node.kind is Kind.RECORD:
+            for name, value, held in self.entries(node, wanted):
+                self._source(value, held, f"{name} holds", scope)
+        else:
+            self.term(node, wanted, why, scope, False)
 
     def _is_member(self, node: tree.Expression, held: t.Container, scope: Scope) -> bool:
         type_ = self.type_of(node, scope)
@@ -92,6 +107,8 @@ class Checker(ConditionChecker):
         """The types of its parameters; None while it is being checked."""
         name, scope = macro.head.name, Scope()
         if name not in self._parameters:
+            if sum(types is None for types in self._parameters.values()) >= limits.NESTING:
+                raise Error(f"macros use one another more than {limits.NESTING} deep", macro.head.span)
             self._parameters[name] = None
             if name in modes.EFFECTS:
                 self.report.error(f"{name} is a given effect", macro.head.span, "rename this macro")
@@ -110,12 +127,19 @@ class Checker(ConditionChecker):
                 cause = f"there is no rule, class or algorithm {node.name}"
                 self.report.unknown(node.name, cause, node.span, suggest(node.name, theory.callables))
             return
+        if node.form == "repeat" and isinstance(body := node.parts[0], tree.Control) and body.form in _INFALLIBLE:
+            cause = f"this repeat never ends, because {body.form} never fails"
+            self.report.warn(cause, node.span, "repeat stops when its body fails")
         self.conditions(node.guard, inner := scope.copy())
         self.effects(node.effects, inner)
         for index, part in enumerate(node.parts):
             self._strategy(part, scope if node.guard and index else inner)
-            if node.form in ("each", "random", "choose") and part.span.text in theory.algorithms:
-                self.report.error(f"{node.form} takes a class, and {part.span.text} is an algorithm", part.span)
+            if (
+                node.form in ("each", "random", "choose")
+                and isinstance(part, tree.Name)
+                and part.name in theory.algorithms
+            ):
+                self.report.error(f"{node.form} takes a class, and {part.name} is an algorithm", part.span)
 
     def _plans(self) -> None:
         """A plan's steps must be terms of the theory, unless the theory has no use for plans."""

@@ -159,10 +159,13 @@ class Layer:
             self.placements.append((rule.placement, self.current))
 
     def add_listing(self, heading: tree.Heading) -> None:
-        if heading.keyword == "ALSO" and not heading.other:
+        if not heading.other:
             if self.current is None:
-                self.report.error("ALSO: lists a rule in a class, and there is no CLASS: above", heading.span)
-            elif heading.name.name not in self.theory.classes[self.current]:
+                fix = "put a CLASS: above it, or add BEFORE: or AFTER:"
+                return self.report.error(f"{heading.keyword}: needs a class to put the rule in", heading.span, fix)
+            if heading.keyword == "MOVE":
+                self.unlist(heading.name.name)
+            if heading.name.name not in self.theory.classes[self.current]:
                 self.theory.classes[self.current].append(heading.name.name)
         self.placements.append((heading, self.current))
 
@@ -180,6 +183,9 @@ class Layer:
         if not homes or rule == anchor:
             cause = "a rule cannot be placed beside itself" if homes else f"{anchor} is in no class"
             return self.report.error(cause, placement.other.span)
+        if current and current not in homes and placement.keyword == "U-RULE":
+            cause = f"{rule} stands under CLASS: {current}, but {anchor} is in {homes[0]}"
+            return self.report.error(cause, placement.other.span, f"put it under CLASS: {homes[0]}")
         members = classes[current if current in homes else homes[0]]
         if rule in members:
             members.remove(rule)

@@ -125,7 +125,7 @@ class Chat:
         if (words := reply(turns, True).words) or not session.turn.request:
             print(printable(f"S> {words or ''}").rstrip(), flush=True)
         if request := session.turn.request:
-            outcomes = session.agent.program.ontology.outcomes.get(request.name)
+            outcomes = session.agent.program.ontology.outcomes_of(request)
             show(f"   (the system does {request}; type the outcome{f': {outcomes}' if outcomes else ''})")
         elif session.turn.done and self.is_live:
             show("   (the dialogue has ended; Enter leaves, and commands such as :save still work)")
@@ -170,7 +170,7 @@ class Chat:
         elif line.startswith(":state "):
             whole_lines = [f":state {path}" for path in agent.program.layout.slots]
         elif line.startswith(":"):
-            whole_lines = [f":{name}" for name in self.commands]
+            whole_lines = [f":{name} " for name in self.commands]
         elif line.startswith("/"):
             whole_lines = [f"/{move}" for move in turn.expected]
         else:

@@ -15,6 +15,8 @@ def run(args: Namespace) -> int:
     name = "-".join(re.findall(r"[^\W_]+", folder.resolve().name.lower()))
     if not name or name[0].isdigit():
         raise Error(f"{args.name} cannot name a domain", fix="use a name that starts with a letter")
+    if (shipped.THEORIES / f"{name}.isu").exists():
+        raise Error(f"{name} is the name of a shipped theory", fix=f"try my-{name}")
     try:
         if folder.exists() and any(folder.iterdir()):
             raise Error(f"{folder} already has files in it", fix="choose another name")

@@ -52,12 +52,8 @@ class Compiler(EffectCompiler):
                 return self._decision("first", node.name, probed)
             return f"{self.module.link(('algorithm', node.name, probed), partial(self._write_named, node, probed))}(s)"
         form = node.form
-        if form in (";", "orelse"):
+        if form in (";", "orelse") and not probed:
             parts = [self._strategy(f, part, scope, probed) for part in node.parts]
-            if probed:
-                ends = [f"s[{RUN}].skip({self.constant(node)}, {index})" for index in range(len(parts))]
-                template = "({} or {})" if form == ";" else "({} and not {})"
-                parts = list(map(template.format, parts, ends))
             return f"({(' and ' if form == ';' else ' or ').join(parts)})"
         if form == "try":
             return f"({self._strategy(f, node.parts[0], scope, probed)} or True)"
@@ -90,7 +86,13 @@ class Compiler(EffectCompiler):
         f.line(f"if {steps} < 0: raise {self.call(EndlessError)}", node.span)
 
     def _write_control(self, f: Function, node: tree.Control, scope: Scope, probed: bool) -> None:
-        if node.form == "if":
+        if node.form in (";", "orelse"):
+            settling = node.form == "orelse"  # the result of a part that settles the whole
+            for index, part in enumerate(node.parts):
+                with f.block(f"if {self._strategy(f, part, scope, probed)} is {settling}:"):
+                    f.line(f"s[{RUN}].skip({self.constant(node)}, {index}); return {settling}")
+            f.line(f"return {not settling}")
+        elif node.form == "if":
             self._write_guarded(f, node, scope, probed)
             otherwise = self._strategy(f, node.parts[1], scope, probed) if len(node.parts) > 1 else "True"
             f.line(f"return {otherwise}")

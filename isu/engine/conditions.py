@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -21,7 +21,7 @@ from isu.engine.work import CALLS, EndlessError, Work
 from isu.errors import Error
 from isu.model import terms
 from isu.model.terms import Kind, Term
-from isu.model.types import Container, Map
+from isu.model.types import ANY, Container, Map
 from isu.syntax import tree
 
 # The rows that can answer a question and agree with some propositions.
@@ -35,6 +35,8 @@ class ConditionCompiler(PlaceCompiler):
     def __init__(self, program: Program, look_up: LookUp) -> None:
         super().__init__(program)
         self._look_up = look_up
+        self._callees = cache(partial(modes.callees, definitions=self.theory.definitions))
+        self._inlining = 0  # how deep; each level could double the code
         self._cached: dict[Key, bool] = {}
 
     def solve(self, f: Function, goals: tree.Conditions, scope: Scope) -> list[Step]:
@@ -129,6 +131,7 @@ class ConditionCompiler(PlaceCompiler):
 
     def _reading(self, f: Function, goal: tree.Call, scope: Scope) -> list[Step]:
         place, pattern, span = self.locate(goal.args[0], scope), goal.args[-1], goal.span
+        held = ANY if isinstance(place, str) else place.type
         steps: list[Step] = []
         if goal.name == "val":
             is_whole = isinstance(place, Slots) or (isinstance(place, Slot) and isinstance(place.type, Container | Map))
@@ -136,8 +139,9 @@ class ConditionCompiler(PlaceCompiler):
                 assert isinstance(place, Slot | Slots)
                 scope[pattern.name] = self.snapshot(f, place, steps)
                 return steps
-            if known := tree.ground(pattern):
-                return [Step(f"{self.term(self.value(place))} is {self.constant(known)}", span)]
+            if is_known(pattern, scope) and not _can_fail(pattern):
+                wanted = self.as_held(pattern, held, scope)
+                return [Step(f"{self.term(self.value(place))} is {wanted}", span)]
             return self._known(f, pattern, self.term(self.value(place)), scope)
         members = self.members(place)
         if not (isinstance(place, Slot) and members == place.code):
@@ -146,12 +150,18 @@ class ConditionCompiler(PlaceCompiler):
             return [*steps, Step(f"not {members}")]
         if goal.name == "size":
             return steps + self.match(f, pattern, self.call(terms.number, f"len({members})"), scope)
+        element = held.element if isinstance(held, Container) else ANY
+        is_whole = is_known(pattern, scope) and not _can_fail(pattern)
+        if is_whole and (goal.name == "in" or self._has_spellings(element)):
+            test = f"in {members}" if goal.name == "in" else f"is {members}[0]"
+            return [*steps, Step(members), Step(f"{self.as_held(pattern, element, scope)} {test}", span)]
         if goal.name == "fst":
             return [*steps, Step(members), *self.match(f, pattern, f"{members}[0]", scope)]
-        if is_known(pattern, scope) and not _can_fail(pattern):
-            return [*steps, Step(members), Step(f"{self.build(pattern, scope)} in {members}", span)]
-        member = f.fresh()
-        return [*steps, Step(members, span, member), *self.match(f, pattern, member, scope)]
+        is_test, member = is_known(pattern, scope), f.fresh()
+        tests = self.match(f, pattern, member, scope)
+        if is_test:
+            return [*steps, Step(self.call(_any_matches, members, f"lambda {member}: {conjunction(tests)}"), span)]
+        return [*steps, Step(members, span, member), *tests]
 
     def _given(self, f: Function, goal: tree.Call, scope: Scope) -> list[Step]:
         if goal.name == "row":
@@ -175,15 +185,49 @@ class ConditionCompiler(PlaceCompiler):
     def _defined(self, f: Function, goal: tree.Call, scope: Scope) -> list[Step]:
         mode = modes.mode_of(goal, scope)
         inputs = [self.build(arg, scope) for arg, known in zip(goal.args, mode, strict=True) if known]
+        if (steps := self._in_line(f, goal, mode, scope)) is not None:
+            return steps
         name = self.module.link(("DEF", goal.key, mode), partial(self._write_definition, goal.key, mode))
         code = name + packed(inputs if self._is_cached(goal.key) else ["s", "d", *inputs])
         if all(mode):
             return [Step(code, goal.span)]
         return self._rows(f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope)
 
+    def _in_line(self, f: Function, goal: tree.Call, mode: Mode, scope: Scope) -> list[Step] | None:
+        """The steps of a DEF's only clause, where they need no loop and so cost less than a call."""
+        clauses = self.theory.definitions[goal.key]
+        if (
+            len(clauses) > 1
+            or self._inlining > 1
+            or (clauses and self._is_cached(goal.key))
+            or self._recurses(goal.key)
+        ):
+            return None
+        if not clauses:
+            return [Step("False")]
+        steps: list[Step] = []
+        inner: Scope = {}
+        for index, arg in enumerate(goal.args):
+            if mode[index]:
+                steps += self.match(f, tree.Variable(arg.span, modes.parameter(index)), self.build(arg, scope), inner)
+        self._inlining += 1
+        try:
+            steps += self.solve(f, modes.unfold(clauses[0], mode), inner)
+        finally:
+            self._inlining -= 1
+        if any(step.target for step in steps):
+            return None
+        for index, arg in enumerate(goal.args):
+            if not mode[index]:
+                steps += self._known(f, arg, self.term(inner[modes.parameter(index)]), scope)
+        return steps
+
+    def _recurses(self, key: Key) -> bool:
+        return key in self._callees(key)
+
     def _write_definition(self, key: Key, mode: Mode, f: Function) -> None:
         clauses = self.theory.definitions[key]
-        if key in modes.callees(key, self.theory.definitions):
+        if self._recurses(key):
             f.line(f"d += 1; s[{CALLS}] -= 1")
             stop = f"raise {self.call(EndlessError, 'd')}"
             f.line(f"if d > {limits.RECURSION} or s[{CALLS}] < 0: {stop}", clauses[0].head.span)
@@ -197,9 +241,9 @@ class ConditionCompiler(PlaceCompiler):
         """A DEF is remembered if it does not read the state, and cannot spend the turn's budget."""
         if key not in self._cached:
             definitions = self.theory.definitions
-            below = modes.callees(key, definitions) & definitions.keys()
+            below = self._callees(key) & definitions.keys()
             goals = [goal for other in {key, *below} for clause in definitions[other] for goal in clause.body]
-            recurses = any(other in modes.callees(other, definitions) for other in below)
+            recurses = any(map(self._recurses, below))
             self._cached[key] = not recurses and not any(map(self._reads_state, tree.walk(*goals)))
         return self._cached[key]
 
@@ -220,6 +264,10 @@ def _can_fail(node: tree.Expression) -> bool:
         or (isinstance(part, tree.Pattern) and part.kind is Kind.WH and not part.ground)
         for part in tree.walk(node)
     )
+
+
+def _any_matches(members: Iterable[Term], matches: Callable[[Term], bool]) -> bool:
+    return any(map(matches, members))
 
 
 def _collected(solutions: Iterable[tuple[Term]]) -> Term:
@@ -244,7 +292,7 @@ def _remembered_solutions(solve: Callable[..., Iterator[tuple[Term, ...]]]) -> A
     def solutions(*inputs: Term) -> Iterable[tuple[Term, ...]]:
         with suppress(Error):
             if len(found := list(islice(solve(None, 0, *inputs), _MOST_KEPT))) < _MOST_KEPT:
-                return tuple(dict.fromkeys(found))
+                return tuple(found)
         return _OnDemand(partial(solve, None, 0, *inputs))
 
     return lru_cache(maxsize=4096)(solutions)

@@ -4,21 +4,23 @@ from functools import partial
 
 from pyrsistent import pvector
 
-from isu.analysis.modes import EFFECTS, bound_by
-from isu.engine.code import Function, packed
+from isu.analysis.modes import EFFECTS, bound_by, is_path
+from isu.engine.code import Function, Step, packed
 from isu.engine.conditions import ConditionCompiler
-from isu.engine.patterns import Scope, Slot, Slots
+from isu.engine.patterns import Scope, Slot, Slots, Value
 from isu.engine.places import Entry, Place
 from isu.errors import Error, Span
 from isu.model import containers, terms
-from isu.model.types import Container, Map
+from isu.model.types import ANY, Container, Map, Record
 from isu.syntax import tree
 
+Sources = dict[tree.Expression, Value]
 _DEEPEST = 10  # levels of indentation at which a further guard gets a function of its own
 
 
 class EffectCompiler(ConditionCompiler):
     def act(self, f: Function, effects: tree.Effects, scope: Scope) -> None:
+        written = len(f.lines)
         for effect in effects:
             if isinstance(effect, tree.Call) and effect.name in EFFECTS:
                 place = self.locate(effect.args[0], scope)
@@ -32,7 +34,7 @@ class EffectCompiler(ConditionCompiler):
                 f.line(self.action((effect,), list(scope)) + packed(["s", *map(self.term, scope.values())]))
             else:
                 (self._for_every if effect.every else self._conditional)(f, effect, scope)
-        if not effects:
+        if len(f.lines) == written:
             f.line("pass")
 
     def action(self, effects: tree.Effects, names: list[str]) -> str:
@@ -64,7 +66,7 @@ class EffectCompiler(ConditionCompiler):
     def _for_every(self, f: Function, effect: tree.Guarded, scope: Scope) -> None:
         found = {name: f.fresh() for name in bound_by(effect.guard, self.fields) if name not in scope}
         solutions = self.solutions((effect.guard,), scope, list(found))
-        with f.block(f"for {packed(found.values())} in dict.fromkeys({solutions}):", effect.span):
+        with f.block(f"for {packed(found.values())} in list({solutions}):", effect.span):
             self.act(f, effect.then, {**scope, **found})
 
     def _operation(self, f: Function, effect: tree.Call, place: Place, scope: Scope) -> None:
@@ -74,7 +76,7 @@ class EffectCompiler(ConditionCompiler):
         if name == "set":
             return self._set(f, place, effect.args[1], scope, span)
         if isinstance(held, Map):
-            return self.store(f, self.below(place, self.build(effect.args[1], scope)), None, span)
+            return self.store(f, self.below(place, self.key(place, effect.args[1], scope)), None, span)
         assert isinstance(held, Container) and not isinstance(place, Slots)
         members = place.code if isinstance(place, Slot) else self.call(pvector, self.members(place))
         if name == "pop":
@@ -83,7 +85,7 @@ class EffectCompiler(ConditionCompiler):
             f.line(f"if not {members}: raise {self.call(Error, cause, 'None', fix)}", span)
             code = f"{members}[1:]"
         elif name == "del":
-            code = self.call(containers.without, members, self.build(effect.args[1], scope))
+            code = self.call(containers.without, members, self.as_held(effect.args[1], held.element, scope))
         else:
             member = self.checked(self.build(effect.args[1], scope), held.element)
             code = self.call(containers.GROWTH[held.kind][1], members, member)
@@ -93,13 +95,34 @@ class EffectCompiler(ConditionCompiler):
             f.line(f"{place.code} = {code}", span)
 
     def _set(self, f: Function, place: Place, node: tree.Expression, scope: Scope, span: Span) -> None:
-        if isinstance(place, Slots) and isinstance(node, tree.Pattern) and node.kind is terms.Kind.RECORD:
+        if isinstance(node, tree.Variable) and node.name in scope:
+            return self.store(f, place, scope[node.name], span)
+        if is_path(node, self.fields):
+            return self.copy(f, place, self.value(self.locate(node, scope)), span)
+        if not (isinstance(place.type, Record) and isinstance(node, tree.Pattern) and node.kind is terms.Kind.RECORD):
+            return self.store(f, place, self.build(node, scope), span)
+        # Field by field, but with every path read first: one may lie in the record that is being set.
+        sources = [part for part in tree.walk(node) if isinstance(part, tree.Expression) and is_path(part, self.fields)]
+        steps: list[Step] = []
+        values: Sources = {}
+        for source in sources:
+            value = self.value(self.locate(source, scope))
+            values[source] = self.snapshot(f, Slot(value, ANY) if isinstance(value, str) else value, steps)
+        for step in steps:
+            f.line(step.code, span)
+        self._set_fields(f, place, node, scope, values, span)
+
+    def _set_fields(
+        self, f: Function, place: Place, node: tree.Expression, scope: Scope, values: Sources, span: Span
+    ) -> None:
+        if node in values:
+            self.copy(f, place, values[node], span)
+        elif isinstance(place.type, Record) and isinstance(node, tree.Pattern) and node.kind is terms.Kind.RECORD:
             given = {key.span.text: value for key, value in zip(node.args[::2], node.args[1::2], strict=True)}
-            for name, part in place.fields.items():
+            for name, _ in place.type.fields:
                 if name in given:
-                    self._set(f, part, given[name], scope, span)
+                    self._set_fields(f, self.below(place, name), given[name], scope, values, span)
                 else:
-                    self.store(f, part, None, span)
+                    self.store(f, self.below(place, name), None, span)
         else:
-            value = scope[node.name] if isinstance(node, tree.Variable) else self.build(node, scope)
-            self.store(f, place, value, span)
+            self._set(f, place, node, scope, span)

@@ -6,7 +6,7 @@ of the conditions, one side of an `or`, one clause of a DEF.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any, TypeAlias
 
@@ -35,7 +35,12 @@ class Finding:
     held: Any = None  # what was there
     member: Term | None = None  # what it found there
     note: str | None = None
-    below: Sequence["Derivation"] = ()
+    _ways: Iterator[Sequence["Derivation"]] | None = None
+
+    @cached_property
+    def below(self) -> Sequence["Derivation"]:
+        """The way down through DEFs and groups. It is found on demand, because a whole proof can be vast."""
+        return next(self._ways, ()) if self._ways else ()
 
     def premises(self) -> Iterator["Finding"]:
         """The facts of the state, and the absences, on which a condition that holds rests."""
@@ -118,7 +123,7 @@ class Explainer:
     ) -> list[Finding]:
         solutions = islice(self.find(effect.guard, start, given), None if effect.every else 1)
         state, found = start, None
-        for solution in {tuple(solution.values()): solution for solution in solutions}.values():
+        for solution in list(solutions):
             before, state = state, self.after(effect.then, state, solution)
             if arrives(before, state):
                 found = self.prove(effect.guard, start, given, solution)
@@ -130,16 +135,16 @@ class Explainer:
         return next(self.find(goals, state, given), None)
 
     def _confirm(self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int) -> Finding:
-        if path := self._path(goal, given):
+        if read := self._read(goal, state, given):
             assert isinstance(goal, tree.Call)
             member = None
             if goal.name in ("val", "fst", "in") and (found := self._first(self._member(goal), state, after)):
                 member = found["$member"]
-            return Finding(goal, True, given, after, path, state[path], member)
+            return Finding(goal, True, given, after, *read, member=member)
         if isinstance(goal, tree.Call) and goal.name == "row" and goal.key not in self.definitions:
             return Finding(goal, True, given, after, note="a row of the domain's tables")
-        below = next(self._proofs(goal, state, given, after, depth + 1), ()) if depth < _DEEPEST_PROOF else ()
-        return Finding(goal, True, given, after, below=below)
+        proofs = self._proofs(goal, state, given, after, depth + 1) if depth < _DEEPEST_PROOF else iter(())
+        return Finding(goal, True, given, after, ways=proofs)
 
     def _proofs(
         self, goal: tree.Condition, state: State, given: Bindings, after: Bindings, depth: int
@@ -173,8 +178,8 @@ class Explainer:
             yield clause, self._unfold(clause, mode), inputs
 
     def _refute(self, goal: tree.Condition, state: State, given: Bindings, depth: int) -> Finding:
-        if path := self._path(goal, given):
-            return Finding(goal, False, given, given, path, state[path])
+        if read := self._read(goal, state, given):
+            return Finding(goal, False, given, given, *read)
         below: list[Derivation] = []
         note, deeper = None, depth + 1
         match goal:
@@ -195,7 +200,7 @@ class Explainer:
                 below, note = self._refute_clauses(goal, state, given, deeper)
             case tree.Call():
                 note = self._about_domain(goal, given)
-        return Finding(goal, False, given, given, note=note, below=below)
+        return Finding(goal, False, given, given, note=note, ways=iter([below]))
 
     def _refute_clauses(
         self, goal: tree.Call, state: State, given: Bindings, depth: int
@@ -220,20 +225,19 @@ class Explainer:
             return f"{first} takes {a(sort)}" if sort else f"{first} is not a one-place predicate"
         return "no row agrees" if goal.name == "row" else None
 
-    def _path(self, goal: tree.Condition, given: Bindings) -> str | None:
-        """The path that a condition reads, with the values of its indexes."""
+    def _read(self, goal: tree.Condition, state: State, given: Bindings) -> tuple[str, Any] | None:
+        """The path that a condition reads, with the values of its indexes, and what it holds."""
         if not isinstance(goal, tree.Call) or modes.STATE_CONDITIONS.get(goal.name) != len(goal.args):
             return None
-        root, *steps = tree.steps(goal.args[0])
-        if root.span.text not in self.compiler.fields:
+        steps = [
+            step.name
+            if isinstance(step, tree.Name)
+            else next(self.find((self._equation(-1, step),), None, given))["$-1"]
+            for step in tree.steps(goal.args[0])
+        ]
+        if steps[0] not in self.compiler.fields:
             return None
-        path = root.span.text
-        for step in steps:
-            if isinstance(step, tree.Name):
-                path += f".{step.name}"
-            else:
-                path += f"[{next(self.find((self._equation(-1, step),), None, given))['$-1']}]"
-        return path
+        return "".join(f".{step}" if isinstance(step, str) else f"[{step}]" for step in steps)[1:], state.at(steps)[0]
 
 
 def _equation(index: int, node: tree.Expression) -> tree.Comparison:

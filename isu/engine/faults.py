@@ -1,5 +1,6 @@
 """Turns what goes wrong inside compiled rules into an error that names the rule and the line."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -31,7 +32,7 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
         return Error(cause, spans[-2:][0], "make each recursive call work on something smaller")
     rules: Sequence[str] = ()
     with suppress(*FAULTS):
-        rules = recent()
+        rules = [name for name, times in Counter(recent()).items() if times > 1]
     loop = max(reversed(frames), key=lambda pair: pair[0].f_locals.get("rounds", 0))[1] if frames else None
     extent = f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
     if not rules:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from pyrsistent import pvector
 
 from isu import limits
+from isu.analysis.ontology import action_of
 from isu.analysis.program import Program
 from isu.engine.compiler import Compiler
 from isu.engine.conditions import LookUp
@@ -102,9 +103,9 @@ class Machine:
     def resume(self, run: Run | None, state: State, outcome: Term) -> Result:
         if not (request := self.request(state)):
             raise Error("the dialogue is not waiting for an action")
-        declared = self.program.ontology.outcomes.get(request.name)
+        declared = self.program.ontology.outcomes_of(request)
         if declared and not self.program.signature.fit(declared, outcome):
-            raise Error(f"{clipped(outcome)} is not an outcome of {request.name}", fix=f"it can be {declared}")
+            raise Error(f"{clipped(outcome)} is not an outcome of {action_of(request)[0]}", fix=f"it can be {declared}")
         s: Work = [*state.slots, *BUDGETS, run]
         pause, s[PAUSE], s[self._requests] = s[PAUSE], None, s[self._requests][1:]
         self._put(s, None, "RESULTS", outcome)

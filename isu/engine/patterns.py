@@ -45,13 +45,17 @@ class PatternCompiler:
     def term(self, value: Value) -> str:
         """Code for a value as a term. For an unset value it gives None."""
         if isinstance(value, Slots):
-            parts = (f"{self.constant(name)}: {self.term(part)}" for name, part in value.fields.items())
+            parts = (f"{self.constant(name)}: {self._field(part)}" for name, part in value.fields.items())
             return self.call(record, f"{{{', '.join(parts)}}}")
         if isinstance(value, str):
             return value
         if isinstance(value.type, Container):
             return self.call(terms.listed, value.code)
         return f"({value.code} or {self.constant(terms.EMPTY_MAP)})" if isinstance(value.type, Map) else value.code
+
+    def _field(self, part: Slot | Slots) -> str:
+        is_value = isinstance(part, Slot) and not isinstance(part.type, Container | Map)
+        return self.term(part) if is_value else self.call(terms.unless_empty, self.term(part))
 
     def build(self, node: tree.Expression, scope: Scope) -> str:
         if isinstance(node, tree.Variable):

@@ -1,7 +1,7 @@
 """Compiles paths: which slot each leads to, how it is read, and how it is written without breaking a type."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 from attrs import frozen
@@ -40,6 +40,7 @@ class PlaceCompiler(PatternCompiler):
         root = self._place(program.layout.root, "")
         assert isinstance(root, Slots)
         self.fields = root.fields
+        self._has_spellings = cache(program.signature.has_spellings)
         self._guards: dict[tuple[Type, bool], Callable[[Term], Any]] = {}
 
     def _place(self, type_: Type, path: str) -> Slot | Slots:
@@ -51,10 +52,16 @@ class PlaceCompiler(PatternCompiler):
         root, *steps = tree.steps(path)
         assert isinstance(root, tree.Name)
         place: Place | str = self.fields.get(root.name) or scope[root.name]
+        if steps and root.name not in self.fields and not isinstance(place, Slots):
+            place = Entry(self.term(scope[root.name]), (), self.program.ontology.roots[path])
         for step in steps:
             assert not isinstance(place, str)
-            place = self.below(place, step.name if isinstance(step, tree.Name) else self.build(step, scope))
+            place = self.below(place, step.name if isinstance(step, tree.Name) else self.key(place, step, scope))
         return place
+
+    def key(self, place: Place, node: tree.Expression, scope: Scope) -> str:
+        assert isinstance(place.type, Map)
+        return self.as_held(node, place.type.key, scope)
 
     def below(self, place: Place, step: str) -> Place:
         """A record's field by name, or a map's entry by the code for its key."""
@@ -79,6 +86,11 @@ class PlaceCompiler(PatternCompiler):
         if isinstance(place, Slot) and isinstance(place.type, Container):
             return place.code
         return self.call(relations.members, self.term(self.value(place)))
+
+    def as_held(self, node: tree.Expression, type_: Type, scope: Scope) -> str:
+        """Code for a known term as a place of this type would hold it, with the sets in it in their order."""
+        code, signature = self.build(node, scope), self.program.signature
+        return f"({self.call(signature.fitter(type_), code)} or {code})" if self._has_spellings(type_) else code
 
     def snapshot(self, f: Function, place: Slot | Slots, steps: list[Step]) -> Slot | Slots:
         """Keep what the slots hold now, since effects may change them before the variable is used."""
@@ -109,7 +121,7 @@ class PlaceCompiler(PatternCompiler):
     def store(self, f: Function, place: Place, value: Value | None, span: Span) -> None:
         """Set a place, or with None clear it."""
         if isinstance(place, Entry):
-            self.store_entry(f, place, self.checked(self.term(value), place.type) if value else "None", span)
+            self.store_entry(f, place, self.checked(self.term(value), place.type) if value else None, span)
         elif isinstance(place, Slot):
             if value is None:
                 code = self.constant(EMPTY) if isinstance(place.type, Container) else "None"
@@ -120,16 +132,19 @@ class PlaceCompiler(PatternCompiler):
             f.line(f"{place.code} = {code}", span)
         elif value is None or (isinstance(value, Slots) and value.fields.keys() == place.fields.keys()):
             for name, part in place.fields.items():
-                self._store_field(f, part, value and value.fields[name], span)
+                self.copy(f, part, value and value.fields[name], span)
         else:
             f.line(f"{(whole := f.fresh())} = {self.checked(self.term(value), place.type)}", span)
             self._unpack(f, place, whole, [])
 
-    def _store_field(self, f: Function, place: Place, value: Value | None, span: Span) -> None:
-        if isinstance(value, Slot) and value.type != place.type and not isinstance(value.type, Container | Map):
-            self.store(f, place, None, span)
-            with f.block(f"if {value.code}:"):
-                self.store(f, place, value, span)
+    def copy(self, f: Function, place: Place, value: Value | None, span: Span) -> None:
+        """`store`, for a value that may be unset."""
+        is_same = isinstance(value, Slot) and isinstance(place, Slot) and value.type == place.type
+        if isinstance(value, str | Slot) and not is_same:
+            with f.block(f"if {(local := f.fresh())} := {self.term(value)}:", span):
+                self.store(f, place, local, span)
+            with f.block("else:"):
+                self.store(f, place, None, span)
         else:
             self.store(f, place, value, span)
 
@@ -141,10 +156,11 @@ class PlaceCompiler(PatternCompiler):
             found = self.call(inside, whole, packed(keys))
             f.line(f"{place.code} = {self.call(in_slot, found, self.constant(place.type))}")
 
-    def store_entry(self, f: Function, entry: Entry, code: str, span: Span) -> None:
+    def store_entry(self, f: Function, entry: Entry, code: str | None, span: Span) -> None:
+        """With None, take the entry out. That needs no check of the keys: a wrong one is simply not there."""
         steps = [
-            packed([self.constant(kind), self.checked(key, type_) if type_ else key])
+            packed([self.constant(kind), self.checked(key, type_) if type_ and code else key])
             for kind, key, type_ in entry.steps
         ]
-        f.line(f"{entry.slot} = {self.call(replaced, entry.slot, packed(steps), code)}", span)
-        f.line(f"if not {entry.slot}.args: {entry.slot} = None")
+        value = self.call(terms.unless_empty, code) if code and type(entry.type) in _BLANKS else str(code)
+        f.line(f"{entry.slot} = {self.call(replaced, entry.slot, packed(steps), value)}", span)

@@ -72,7 +72,7 @@ class Run:
         self.choices: list[Option] = []
         self.look_ups: dict[Any, Sequence[Term]] = {}
         self.events: list[Event] | None = None
-        self.recent: deque[str] = deque(maxlen=200)
+        self.recent: deque[str] = deque(maxlen=1000)
         self.stage = ""
 
     def again(self, recording: bool) -> "Run":
@@ -128,10 +128,9 @@ class Run:
         if before and self.events is not None:
             self.events.append(Firing(name, {}, None, before, self.state(s), self.stage))
 
-    def skip(self, control: tree.Control, index: int) -> bool:
+    def skip(self, control: tree.Control, index: int) -> None:
         if self.events is not None:
             self.events.append(Skip(control, index, self.stage))
-        return False
 
     def mark(self) -> int:
         return len(self.events or ())

@@ -107,7 +107,9 @@ def arrival(fact: Term, path: str, turn: int, events: Sequence[Event], explainer
         return path in after.holding(fact) and path not in before.holding(fact)
 
     for firing in reversed([event for event in events if isinstance(event, Firing)]):
-        if arrives(firing.before, firing.after):
+        # The engine puts a move there anew even where the same one was still there.
+        is_renewed = path == "LATEST_MOVES" and not firing.position and path in firing.after.holding(fact)
+        if is_renewed or arrives(firing.before, firing.after):
             findings = []
             if rule := firing.rule:
                 findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)

@@ -8,14 +8,17 @@ from itertools import product
 from attrs import Factory, define
 
 from isu import limits
+from isu.errors import Error
 from isu.model.containers import arranged
-from isu.model.terms import FRACTION, INTEGER, Kind, Term, build, constant, entries, keyed, listed, tag
+from isu.model.terms import FRACTION, INTEGER, Kind, Term, build, constant, entries, keyed, listed, tag, unless_empty
 from isu.model.types import (
     ANY,
     DATE,
     INDIVIDUAL,
     INT,
     OPEN_SORTS,
+    OUTCOME,
+    PREDICATION,
     REAL,
     STRING,
     TIME,
@@ -49,6 +52,7 @@ class Signature:
         self.definitions = definitions
         self._extents: dict[Type, Extent] = {}
         self._overlaps: dict[tuple[Type, Type], bool] = {}
+        self.fit = lru_cache(maxsize=4096)(self._fit)  # without it, overlapping alternatives take exponential time
         self._fitters: dict[Type, Callable[[Term], Term | None]] = {}
 
     def resolve(self, type_: Type) -> Type:
@@ -83,10 +87,10 @@ class Signature:
     def fitter(self, type_: Type) -> Callable[[Term], Term | None]:
         """`fit` for one type, remembering its recent answers."""
         if type_ not in self._fitters:
-            self._fitters[type_] = lru_cache(maxsize=1024)(partial(self.fit, type_))
+            self._fitters[type_] = lru_cache(maxsize=1024)(partial(self._fit, type_))
         return self._fitters[type_]
 
-    def fit(self, type_: Type, term: Term) -> Term | None:
+    def _fit(self, type_: Type, term: Term) -> Term | None:
         """The term as this type holds it, with any sets inside it in order; None if it is not of the type."""
         extent = self.extent(type_)
         if term in extent.members or term.tag in extent.open or ANY in extent.names:
@@ -104,7 +108,13 @@ class Signature:
             return None
         if isinstance(shape, Container):
             return listed(arranged(shape.kind, args)) if len(args) <= limits.MEMBERS else None
+        if isinstance(shape, Record | Map):
+            values = [unless_empty(v) if self.can_be_empty(t) else v for v, t in zip(args, types, strict=True)]
+            return keyed(term.kind, zip(args[::2], values[1::2], strict=True))
         return build(term.kind, term.name, *args)
+
+    def can_be_empty(self, type_: Type) -> bool:
+        return isinstance(self.resolve(type_), Container | Map | Record)
 
     @staticmethod
     def arguments(shape: Shape, args: Sequence[object]) -> Sequence[Type]:
@@ -144,6 +154,18 @@ class Signature:
             return not dict(left.fields).keys().isdisjoint(dict(right.fields))
         return all(map(self.overlap, self.arguments(left, "kv"), self.arguments(right, "kv")))
 
+    def has_spellings(self, type_: Type) -> bool:
+        """Can one value of this type be written in several ways, as a set or a record can?"""
+        seen, todo = set(), [type_]
+        while todo:
+            if (part := todo.pop()) not in seen:
+                seen.add(part)
+                for shape in (shape for group in self.extent(part).shapes.values() for shape in group):
+                    if isinstance(shape, Record | Map) or (isinstance(shape, Container) and shape.kind.endswith("SET")):
+                        return True
+                    todo += self.arguments(shape, "kv")
+        return False
+
     def terms(self, type_: Type, depth: int) -> Iterator[Term]:
         """The type's terms up to a depth, leaving out open sorts, containers and alternative questions."""
         extent = self.extent(type_)
@@ -168,7 +190,9 @@ def replaced(term: Term | None, steps: Sequence[tuple[Kind, Term]], value: Term 
     if not steps:
         return value
     (kind, key), held = steps[0], entries(term)
-    return keyed(kind, [*held.items(), (key, replaced(held.get(key), steps[1:], value))])
+    if value and key not in held and len(held) >= limits.MEMBERS:
+        raise Error(f"a map cannot hold more than {limits.MEMBERS:,} keys")
+    return unless_empty(keyed(kind, [*held.items(), (key, replaced(held.get(key), steps[1:], value))]))
 
 
 def _tag(shape: Shape) -> str:
@@ -179,6 +203,8 @@ def _tag(shape: Shape) -> str:
 
 def _opens_to(one: Extent, other: Extent) -> bool:
     if INDIVIDUAL in one.names and not other.names.isdisjoint(OPEN_SORTS.values()):
+        return True
+    if OUTCOME in one.names and PREDICATION in other.names:
         return True
     return bool(one.open) and bool(one.open & other.open or any(m.tag in one.open for m in other.members))
 

@@ -1,7 +1,7 @@
 """The information state: an immutable vector of slots, and the layout that gives them names."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -10,13 +10,15 @@ from pyrsistent import pvector
 from pyrsistent.typing import PVector
 
 from isu.errors import Error, clipped, listing, suggest
-from isu.model.containers import EMPTY
+from isu.limits import MEMBERS
+from isu.model.containers import EMPTY, arranged
 from isu.model.display import Displayed
 from isu.model.signature import Signature
 from isu.model.terms import Kind, Term, constant, entries, keyed, listed
 from isu.model.types import Container, Map, Record, Type, a
 
 FORMAT = 1
+_STEP = re.compile(r"\[.*?\](?=[.\[]|$)|[^.\[]+")
 
 # Two slots come before the theory's own: the random counter, and what a paused turn does when it goes on.
 RANDOM, PAUSE, FIRST_FIELD = 0, 1, 2
@@ -56,26 +58,34 @@ class State(Displayed):
     layout: Layout
     slots: PVector[Any]
 
+    def keys(self) -> list[str]:
+        """The top-level fields, so that `dict(state)` works."""
+        return [name for name, _ in self.layout.root.fields]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
+
     def __getitem__(self, path: str) -> Any:
         if path in self.layout.slots and not isinstance(self.layout.slots[path][1], Map):
             return self.slots[self.layout.slots[path][0]]
         return self.at(path)[0]
 
-    def at(self, path: str) -> tuple[Any, Type]:
-        """What a path holds, and its type."""
+    def at(self, path: str | Sequence[str | Term]) -> tuple[Any, Type]:
+        """What a path holds, and its type. The path is text, or field names and map keys."""
         value, so_far = self._view(self.layout.root, ""), "the state"
         held: Type = self.layout.root
-        for index, name in re.findall(r"\[(.*?)\](?=[.\[]|$)|([^.\[]+)", path):
-            if isinstance(held, Map) and index:
-                found = [entry for key, entry in value.items() if str(key) == index.strip()]
+        for step in _STEP.findall(path) if isinstance(path, str) else path:
+            if isinstance(held, Map) and (isinstance(step, Term) or step[0] == "["):
+                text = str(step) if isinstance(step, Term) else step[1:-1].strip()
+                found = [entry for key, entry in value.items() if str(key) == text]
                 value, held = found[0] if found else _unpacked(None, held.value), held.value
-            elif isinstance(held, Record) and name in value:
-                value, held = value[name], dict(held.fields)[name]
+            elif isinstance(held, Record) and step in value:
+                value, held = value[step], dict(held.fields)[str(step)]
             else:
                 names = list(value) if isinstance(held, Record) else []
-                fix = suggest(name, names) or (f"it has {listing(names)}" if names else None)
-                raise Error(f"{so_far} has no field {name or index}", fix=fix)
-            so_far = name or index
+                fix = suggest(str(step), names) or (f"it has {listing(names)}" if names else None)
+                raise Error(f"{so_far} has no field {step}", fix=fix)
+            so_far = str(step)
         return value, held
 
     def _view(self, type_: Type, path: str) -> Any:
@@ -143,7 +153,12 @@ def from_json(data: object, layout: Layout, signature: Signature, parse: Callabl
         if isinstance(type_, Map) and isinstance(value, dict) and all(isinstance(key, str) for key in value):
             term = keyed(Kind.MAP, [(parse(k), read(v, type_.value, f"{path}[{k}]")) for k, v in value.items()])
         elif isinstance(type_, Container) and isinstance(value, list) and {*map(type, value)} <= {str}:
-            term = listed([parse(member) for member in value])
+            members = [signature.fit(type_.element, parse(member)) for member in value]
+            if path in layout.slots and all(members) and len(members) <= MEMBERS:
+                # Member by member, since a full container may be more than one term can hold.
+                slots[layout.slots[path][0]] = arranged(type_.kind, filter(None, members))
+                return None
+            term = listed([*filter(None, members)]) if all(members) else None
         elif not isinstance(type_, Record | Map | Container):
             if value is None:
                 return None

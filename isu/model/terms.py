@@ -21,7 +21,9 @@ from isu.errors import Error
 # Python's \w lacks the combining marks with which many scripts write their vowels.
 LETTER = r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u109f\u1780-\u17d3\u200c\u200d]"
 _BARE = re.compile(rf"(?![-\d])(?:{LETTER}|-(?!-|\Z))+")
-_ESCAPED = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+# An accent after an escape is escaped too, or it would combine with the escape's last letter.
+_ESCAPED = re.compile(r"[\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff][\u0300-\u036f]*")
+_ESCAPES = {"\\": r"\\", "\n": r"\n"}
 
 
 class Kind(StrEnum):
@@ -106,7 +108,7 @@ def is_variable(word: str) -> bool:
 
 
 def _quoted(text: str, quote: str) -> str:
-    text = _ESCAPED.sub(lambda m: {"\\": r"\\", "\n": r"\n"}.get(m[0], f"\\u{ord(m[0]):04x}"), text)
+    text = _ESCAPED.sub(lambda found: "".join(_ESCAPES.get(c) or f"\\u{ord(c):04x}" for c in found[0]), text)
     return quote + text.replace(quote, "\\" + quote) + quote
 
 
@@ -174,10 +176,15 @@ def negate(term: Term) -> Term:
 
 
 def keyed(kind: Kind, pairs: Iterable[tuple[Term, Term | None]]) -> Term:
-    """A record or map. Unset and empty entries are left out, so that equal ones are one term."""
-    kept = [(key, value) for key, value in dict(pairs).items() if value and value not in _BLANKS]
+    """A record or map, in the order of its keys and without its unset entries."""
+    kept = [(key, value) for key, value in dict(pairs).items() if value]
     kept.sort(key=lambda pair: pair[0].key)
     return _intern(kind, "", *(part for pair in kept for part in pair))
+
+
+def unless_empty(term: Term | None) -> Term | None:
+    """An empty container or record is left out of what holds it, so that equal states have equal terms."""
+    return term if term and term.args else None
 
 
 def entries(term: Term | None) -> dict[Term, Term]:
@@ -195,5 +202,5 @@ def build(kind: Kind, name: str, *args: Term) -> Term:
     return make(kind, name, *args)
 
 
-EMPTY_LIST, EMPTY_RECORD, EMPTY_MAP = _BLANKS = (make(Kind.LIST, ""), make(Kind.RECORD, ""), make(Kind.MAP, ""))
+EMPTY_LIST, EMPTY_RECORD, EMPTY_MAP = (make(Kind.LIST, ""), make(Kind.RECORD, ""), make(Kind.MAP, ""))
 USR, SYS, YES, NO, QUIT = map(constant, ("usr", "sys", "yes", "no", "quit"))

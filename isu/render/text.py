@@ -212,6 +212,8 @@ def _origin(origin: Origin) -> Iterator[str]:
         for found in origin.premises
     ]
     yield from (f"  from {clipped(premise)}" for premise in dict.fromkeys(premises))
+    if firing.bindings and not firing.rule:
+        yield f"  with {_bindings(firing.bindings)}"
 
 
 # Tests

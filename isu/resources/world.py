@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from isu.analysis.ontology import action_of
 from isu.analysis.program import Program
 from isu.engine.work import RUN, Work
 from isu.errors import Error, clipped, suggest
@@ -19,6 +20,8 @@ Resources: TypeAlias = Mapping[str, Callable[..., Any]]
 class World:
     def __init__(self, program: Program, tables: Sequence[Table], functions: Resources) -> None:
         self._program, self._tables = program, tables
+        if not isinstance(functions, Mapping):
+            raise Error("resources are a dict of functions", fix='for example, resources={"price": price}')
         # A Python function cannot have a hyphen in its name.
         known = {folded(name): name for name in (*program.domain.predicates, *program.domain.actions)}
         for name, function in functions.items():
@@ -31,12 +34,13 @@ class World:
 
     def perform(self, request: Term) -> Term | None:
         """An action's function gets what its request's arguments say, and gives the outcome."""
-        if request.name not in self.functions or request.name not in self._program.domain.actions:
+        name, args = action_of(request)
+        if name not in self.functions or name not in self._program.domain.actions:
             return None
-        outcome = self.call(request.name, *map(self._argument, request.args))
+        outcome = self.call(name, *map(self._argument, args))
         if not isinstance(outcome, Term | str):
-            fix = f"return an outcome, as a term or its text: {self._program.ontology.outcomes[request.name]}"
-            raise Error(f"the function for {request.name} gave {clipped(repr(outcome))}", fix=fix)
+            fix = f"return an outcome, as a term or its text: {self._program.ontology.outcomes_of(request)}"
+            raise Error(f"the function for {name} gave {clipped(repr(outcome))}", fix=fix)
         return parse_term(outcome) if isinstance(outcome, str) else outcome
 
     def _argument(self, term: Term) -> Any:

@@ -126,7 +126,9 @@ class Builder:
 
     def field(self, c: Parts) -> tuple[Expression, Expression]:
         if c[0].type != "VARIABLE" or c[0].text == "_":
-            raise Error("fields are written in upper case", c[0].span, f"write {c[0].text.upper()}")
+            capitals = c[0].text.upper().replace("-", "_")
+            fix = f"write {capitals}" if capitals[:1].isupper() else "begin its name with a capital letter"
+            raise Error("fields are written in upper case", c[0].span, fix)
         return self.constant(c), c[2]
 
     def entry(self, c: Parts) -> tuple[Expression, Expression]:

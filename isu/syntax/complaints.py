@@ -39,6 +39,8 @@ def complaint(
         return Error(f"expected {wanted} after this", previous.span, fix)
     word = clipped(found.span.text, 40)
     if found.kind == "LABEL" and not is_keyword and not brackets:
+        if previous is first and "NAME" in expected:
+            return Error(f"the name {word} takes no colon", found.span)
         fitting = [label.upper() for label in labels]
         return Error(f"{word}: is not a keyword", found.span, suggest(f"{word}:", fitting) or f"expected {wanted}")
     if found.kind == "SIGN":
@@ -63,6 +65,12 @@ def _advice(found: Token, previous: Token, expected: set[str], labels: Sequence[
         return f"a keyword ends in a colon: {found.text}:"
     if word == "u" or previous.text.lower() == "u":
         return "a keyword ends in a colon: U-RULE:"
+    if word == "or" and "orelse" in expected:
+        return "in an algorithm, write orelse"
+    if word == "is" and "=" in expected:
+        return "write ="
+    if word == ":" and "]" in expected:
+        return "a field's name has no hyphen or dot: write NEXT_MOVE, or SHARED: [ TURN: ... ]"
     if word == "and":
         return "join conditions with a comma"
     if previous.text == "," and found.kind in ("LABEL", "SIGN"):

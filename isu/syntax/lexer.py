@@ -13,10 +13,11 @@ _TOKEN = re.compile(
     rf"""(?:\s+|\#[^\n]*|[\u200b\ufeff])*+
     (?: (?P<LABEL>   (?:[uU]-)?[A-Za-z]++ ) (?=\s*[:：])
       | (?P<NUMBER>  [0-9]++ (?:\.[0-9]++)?+ (?:[eE][-+]?[0-9]++)?+ ) (?!\w)
+      | (?P<VARIABLE> [A-Z] {LETTER}*+ )
       | (?P<NAME>    (?!-) (?:{LETTER}++|-(?=\w))++ )
       | (?P<STRING>  "(?:[^"\\\n]|\\.)*+" | [“„][^“”"\n]*+[“”"] )
       | (?P<QUOTED>  '(?:[^'\\\n]|\\.)*+' | ‘[^’\n]*+’ )
-      | (?P<SIGN>    [!<>]= | \.\.\. | . )
+      | (?P<SIGN>    [!<>]= | \.\.\. | ["'“„‘].* | . )
     )?""",
     re.VERBOSE,
 )
@@ -46,6 +47,10 @@ def tokens(span: Span) -> Iterator[Token]:
                 kind, text = "VARIABLE", text.partition("-")[0]
                 position = start + len(text)
         elif kind == "SIGN":
+            if text[0] in "\"'“„‘":  # never closed: the rest of its line goes with it
+                text = text[0]
+                yield Token(kind, text, Span(source, start, start + 1))
+                continue
             if not text.isascii():
                 text = _TYPESET.get(text) or normalize("NFKC", text)
         elif kind in ("STRING", "QUOTED"):

@@ -157,6 +157,8 @@ def require_ground(node: tree.Expression) -> Term:
 
 def parse_terms(text: str, name: str = "<moves>") -> tuple[Term, ...]:
     """The ground terms in a text, separated by commas."""
+    if not isinstance(text, str):
+        raise Error("terms are read from one string", fix='for example, "greet, answer(yes)"')
     if len(text) > limits.FILE_BYTES:
         raise Error(f"this text is longer than {limits.FILE_BYTES:,} characters")
     return tuple(map(require_ground, parse("terms", whole(name, text)))) if text.strip() else ()

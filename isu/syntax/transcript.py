@@ -16,7 +16,7 @@ from isu.syntax.lexer import Token
 from isu.syntax.parser import parse, require_ground, whole
 
 NOISE = "[noise]"
-_SCORE = re.compile(r"(?:^|\s)@\s?([-+]?\d*[.,]?\d+(?:e-\d+)?)$")
+_SCORE = re.compile(r"(?:^|\s)@\s?([-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)(?:e-\d++)?)$")
 _HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "MODE")
 
 
@@ -57,6 +57,7 @@ class Claim:
     span: Span
     early: bool
     conditions: tree.Conditions = ()
+    outcomes: int = 0  # how many R> lines of its turn come before it
     firings: Sequence[tuple[tree.Name, bool]] = ()
     goal: tree.Name | None = None
 
@@ -143,7 +144,7 @@ def _add_line(exchanges: list[Exchange], kind: str, mark: Span, rest: Span) -> N
             raise Error("an action has one outcome", rest, "give each its own R> line")
         last.outcomes.append((require_ground(outcome), rest))
     elif kind == "?":
-        last.claims.append(Claim(rest, last.system is None, conditions=parse("conditions", rest)))
+        last.claims.append(Claim(rest, last.system is None, parse("conditions", rest), len(last.outcomes)))
     elif kind == "!":
         last.claims.append(Claim(rest, False, firings=parse("firings", rest)))
     else:

@@ -60,7 +60,7 @@ def is_reachable(agent: Agent, turn: Turn, goal: tree.Property) -> bool:
 def _successors(agent: Agent, turn: Turn, inputs: list[tuple[Term, ...]]) -> Iterator[Turn]:
     program = agent.program
     if turn.request:
-        outcomes = program.ontology.outcomes.get(turn.request.name) or program.element("RESULTS")
+        outcomes = program.ontology.outcomes_of(turn.request) or program.element("RESULTS")
         for outcome in program.signature.terms(outcomes, MOVE_DEPTH):
             yield from branches(agent, Agent.resume, turn.state, outcome)
     elif not turn.done:

@@ -88,6 +88,12 @@ def _check(transcript: Transcript, agent: Agent) -> None:
                 agent.program.check(claim.conditions)
             except Error as error:
                 faults += error.diagnostics
+        for said in filter(None, (exchange.user, exchange.system)):
+            try:
+                for move in filter(None, said.moves or ()):
+                    agent.program.require_move(move, said is exchange.user)
+            except Error as error:
+                faults.append(Diagnostic(error.cause, said.span, error.fix))
         for name, span in names:
             if name not in theory.rules:
                 faults.append(Diagnostic(f"{theory.name} has no rule {name}", span, suggest(name, theory.rules)))
@@ -129,14 +135,18 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
     if outcomes:
         raise Error("no action was waiting for this outcome", outcomes[0][1])
     # With one option there is nothing to ask, so a pick for it is never used.
-    fired = [firing.name for turn in turns for firing in turn.trace]
-    if unused := [pick for pick in picks if pick.rule not in fired]:
+    fired = [Option(firing.name, firing.bindings) for turn in turns for firing in turn.trace] if picks else []
+    if unused := [pick for pick in picks if not any(_is_picked(option, pick) for option in fired)]:
         raise Error("the turn came to no choice for this line", unused[0].span)
+
+
+def _is_picked(option: Option, pick: Pick) -> bool:
+    return option.rule == pick.rule and pick.bindings.items() <= option.bindings.items()
 
 
 def _option(pick: Pick, choice: Choice) -> Option:
     for option in choice.options:
-        if option.rule == pick.rule and pick.bindings.items() <= option.bindings.items():
+        if _is_picked(option, pick):
             return option
     raise Error(
         f"this is not an option for {choice.name}", pick.span, f"they are: {'; '.join(map(str, choice.options))}"
@@ -177,7 +187,7 @@ def _fits(pattern: Sequence[Term | None], moves: Sequence[Term | None]) -> bool:
 
 def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterator[Failure]:
     if claim.conditions:
-        state = _before_selection(turns) if claim.early else turns[-1].state
+        state = _before_selection(turns[claim.outcomes]) if claim.early else turns[-1].state
         if next(agent.compiler.find(claim.conditions, state, {}), None) is None:
             derivation = turns[-1].explainer.derive(claim.conditions, state, {})
             when = "before selection" if claim.early else "at the end of the turn"
@@ -199,8 +209,8 @@ def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterat
         yield Failure(Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns)
 
 
-def _before_selection(turns: Sequence[Turn]) -> State:
+def _before_selection(turn: Turn) -> State:
     """The state after the user's update; where that asks for an action, as it waits."""
-    changes = [event for event in turns[0].events if isinstance(event, Firing)]
+    changes = [event for event in turn.events if isinstance(event, Firing)]
     later = (firing for firing in changes if firing.stage == SELECT or firing.name == "the system's turn")
-    return next((firing.before for firing in later), turns[0].state)
+    return next((firing.before for firing in later), turn.state)

@@ -46,7 +46,11 @@ def rule(pre="empty(OUT)", eff="", more=""):
         (rule("val(M[paris], _)"), "paris", "M is indexed by a PARTICIPANT"),
         (rule(eff="set(S.QUD, ?visa)"), "?visa", "set takes a list"),
         (rule(eff="set(S, [BELL: []])"), "BELL", "no field BELL"),
-        (rule(eff="set(COUNT, S.LM)"), "S.LM", "is a path"),
+        (rule(eff="push(OUT, S.LM)"), "S.LM", "is a path"),
+        (rule(eff="set(COUNT, S.LM)"), "S.LM", "S.LM is a MOVE, but COUNT holds an INT"),
+        (rule("val(S, [LM: X])"), "[LM: X]", "cannot be taken apart"),
+        (rule(more="TYPE: MOVE = tell(city)"), "city", "write INDIVIDUAL"),
+        (rule(more="CLASS: other U-RULE: s BEFORE: r EFF:"), "r", "put it under CLASS: main"),
         (theory("TYPE: A = [ B: A ]", fields="X: A"), "TYPE: A = [ B: A ]", "holds itself"),
         # Variables
         (rule(eff="push(S.QUD, Q)"), "Q", "Q has no value"),
@@ -59,6 +63,8 @@ def rule(pre="empty(OUT)", eff="", more=""):
         (rule(eff="add(S.BEL, dest(Paris))"), "Paris", "did you mean paris?"),
         (rule("in(S.BEL, COUNT)"), "COUNT", "is a field of the state"),
         (rule("k(X)", more="DEF: k(f(_))"), "k(X)", "k cannot work out X"),
+        (rule("k(L)", more="DEF: k(L) IF: size(L, 1), val(OUT, L)"), "k(L)", "k cannot work out L"),
+        (rule(more="".join(f"MACRO: m{i} EFF: m{i + 1} " for i in range(400))), "m50", "more than 50 deep"),
         (rule("append(A, [a], B)"), "append(A, [a], B)", "needs to know"),
         (rule(eff="m", more="MACRO: m EFF: m"), "m", "uses itself"),
         # Operations
@@ -125,6 +131,8 @@ def warnings(load, *rules, update="try main"):
         ("fst(S.QUD, Q), in(OUT, Q)", "fst(S.QUD, _), in(OUT, _)", False),
         ("not in(OUT, _)", "not in(OUT, go)", False),
         ("empty(OUT)", "empty(LATEST_MOVES)", False),
+        ("fits(price, V)", "val(COUNT, N), fits(price, N)", False),
+        ("in(S.BEL, ~X)", "fst(OUT, Q), in(S.BEL, ~Q)", False),
         ("val(COUNT, N), N > 1", "val(COUNT, N), N > 0", False),
     ],
 )
@@ -142,6 +150,19 @@ def test_a_relation_that_lists_some_terms_of_a_type_can_be_asked_about_others(lo
     more = "DEF: likes(paris) DEF: band(high)"
     assert load(rule("likes(oslo) or band(low), X = usr, X != sys", more=more)).warnings == ()
     assert load(rule("band(hiigh)", more=more)).warnings[0].fix == "did you mean high?"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        rule(eff="note(usr)", more="MACRO: note(X) EFF: if X = usr then set(M[X], 1) else set(COUNT, X)"),
+        rule("in(OUT, X), val(LATEST_SPEAKER, W), W != X", "set(COUNT, X)"),
+        rule("now(R)", "set(S, R)", "DEF: now([LM: X]) IF: fst(LATEST_MOVES, X)"),
+    ],
+    ids=["else", "unequal", "record"],
+)
+def test_what_one_branch_says_of_a_type_stays_there(load, text):
+    assert load(text).warnings == ()
 
 
 def test_a_rule_that_no_algorithm_reaches(load):

@@ -54,6 +54,10 @@ def effect(load):
         ("length([a, b], X), length([a], 1)", "2"),
         ("date(2027, 1, 31) < date(2027, 2, 1), X = later", "later"),
         ("val(B, X)", "[QUD: [?visa]]"),
+        ("val(B, Y), fst(Y.QUD, X)", "?visa"),
+        ("val(DGB[usr], Y), size(Y.FACTS, X)", "0"),
+        ("val(A, [a, c, 9, 10]), X = same", "same"),
+        ("in(K, _), X = again", "again; again"),
         ("val(B, Y), val(B2, Z), Y != Z, val(DGB[usr], Z), X = blank", "blank"),
     ],
 )
@@ -79,6 +83,10 @@ def test_conditions(effect, conditions, solutions):
         ("if in(K, z) then twice(z) else twice(none)", "OUT", "none none"),
         ("if val(B, X) then (clear(B), set(B2, X))", "B2.QUD", "?visa"),
         ("set(B, [FACTS: [visa]])", "B.QUD", ""),
+        ("set(U, K), set(B2, B), set(OUT, B2.QUD)", "OUT", "?visa"),
+        ("set(B, [FACTS: [visa], QUD: B.QUD, LAST: B2.LAST])", "B.QUD", "?visa"),
+        ("set(DGB[usr], [QUD: B.QUD]), set(K, DGB[usr].QUD)", "K", "?visa"),
+        ("set(B.FACTS, [visa, ~visa]), if val(B, [QUD: [?visa], FACTS: [visa, ~visa]]) then twice(a)", "OUT", "a a"),
         ("if val(B, X) then set(DGB[sys], X), push(DGB[sys].QUD, ?~visa)", "DGB[sys].QUD", "?~visa ?visa"),
         (
             "set(DGB[usr].FACTS, [visa, dest(oslo)]), if val(DGB[usr], X) then set(B, X)",
@@ -159,3 +167,21 @@ def test_a_users_text_is_never_code(load):
     text = "'); raise SystemExit #"
     agent = load(theory(f"""CLASS: main U-RULE: r EFF: push(OUT, "{text}"), push(OUT, '"\\n__import__'(os))"""))
     assert [term.name for term in talk(agent, "")[-1].state["OUT"]] == [text, '"\n__import__']
+
+
+def test_an_empty_list_is_a_value_like_any_other(load):
+    body = "INIT: set(R.V, []), set(M[usr], []) CLASS: main U-RULE: r PRE: val(R, X) EFF: set(R2, X), del(M, sys)"
+    turn = talk(load(theory(body, fields="R: [ V: ANY ], R2: [ V: ANY ], M: MAP(PARTICIPANT, ANY)")), "")[-1]
+    assert turn.trace[-1].after == turn.state
+    assert texts([turn.state["R2.V"], turn.state["M[usr]"]]) == ["[]", "[]"]
+
+
+def test_keys_that_are_sets_or_not_there(load):
+    body = """INIT: set(M[[rome, oslo]], 1), push(OUT, 7)
+              CLASS: main U-RULE: r PRE: val(M[[rome, oslo]], N), fst(OUT, X) EFF: del(M, X), set(COUNT, N)"""
+    assert str(talk(load(theory(body, fields="M: MAP(SET(ANSWER), INT)")), "")[-1].state["COUNT"]) == "1"
+
+
+def test_an_algorithm_nested_to_the_limit_can_be_traced(load):
+    update = "(r; test size(OUT, 9) orelse " * 48 + "r" + ")" * 48
+    assert len(talk(load(theory("U-RULE: r EFF:", update=update)), "")[-1].trace) == 49

@@ -51,7 +51,9 @@ def test_facts_come_before_init(load):
 
 def test_expected_moves():
     turn = talk(isu.load("fares"), "/ask(?x.price(x))")[-1]
-    assert texts(turn.expected) == ["answer(plane)", "answer(train)", "ask(?x.price(x))"]
+    assert texts(turn.expected) == [
+        "answer(plane)", "answer(train)", "answer(how(plane))", "answer(how(train))", "ask(?x.price(x))"
+    ]  # fmt: skip
     assert isu.load("trip").start().expected == ()
 
 
@@ -96,14 +98,15 @@ def test_an_ended_dialogue_takes_no_more():
          "in rule r: a and 1 cannot be compared", "X > 1"),
         ("CLASS: main U-RULE: on PRE: empty(OUT) EFF: push(OUT, a) U-RULE: off EFF: pop(OUT)",
          "repeat (main; repeat test in(OUT, z))", "within 10,000 steps: on and off keep firing", "repeat (main"),
-        ("", "repeat try main", "without any rule firing", "repeat try main"),
+        ("U-RULE: r EFF:", "r; repeat try main", "without any rule firing", "repeat try main"),
         ("U-RULE: r EFF: ALGORITHM: again r; again", "again", "r keeps firing", "again"),
         ("DEF: p(X) IF: q(X) DEF: q(X) IF: p(X) U-RULE: r PRE: p(a) EFF:", "r",
          "DEF p and DEF q, called by rule r, may never end", ""),
         ("DEF: p(N) IF: N > 0, p(N-1) or p(N-1) U-RULE: r PRE: p(99) EFF:", "r", "200,000 times", ""),
         ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X)])", "repeat r",
          "in rule r: a term is nested", "set"),
-        ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X, X)])", "repeat r", "100,000 parts", "set"),
+        ("INIT: push(OUT, a) U-RULE: r PRE: fst(OUT, X) EFF: set(OUT, [f(X, X)])", "repeat r",
+         "1,000,000 parts", "set"),
         ("INIT: set(COUNT, 2) U-RULE: r PRE: val(COUNT, N) EFF: set(COUNT, N * N)", "repeat r",
          "a number is not", "set"),
         ("U-RULE: r EFF: push(OUT, a), push(OUT, a), push(OUT, a)", "repeat r", "20,000 members", "push"),

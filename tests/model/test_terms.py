@@ -41,7 +41,8 @@ def test_the_order_in_sets_depends_on_the_members_alone(members, random):
         ("-0.50", "-0.5"),
         ("“text”", '"text"'),
         ("f（a，b）", "f(a, b)"),
-        ("[B: 1, A: 2, C: []]", "[A: 2, B: 1]"),
+        ("[B: 1, A: 2]", "[A: 2, B: 1]"),
+        ('"a\\n\\u0303"', '"a\\n\\u0303"'),
     ],
 )
 def test_notation(written, printed):
