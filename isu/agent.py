@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from copy import copy
+from datetime import date
 from enum import Enum
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -21,7 +22,7 @@ from isu.model.state import State, from_json
 from isu.model.terms import Term, number, string
 from isu.resources.reader import read_table
 from isu.resources.world import Resources, World
-from isu.syntax.parser import parse, parse_term, parse_terms, whole
+from isu.syntax.parser import parse_term, parse_terms
 from isu.syntax.transcript import Utterance
 from isu.turn import Services, Turn, replay
 
@@ -37,8 +38,10 @@ _NO_WORDS = string("")
 class Agent:
     """A theory at work in a domain. It holds no dialogue, so it can serve any number at once."""
 
-    def __init__(self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool) -> None:
-        self.loaded, self.has_own_theory = loaded, is_own_theory
+    def __init__(
+        self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool, today: date | None
+    ) -> None:
+        self.loaded, self.has_own_theory, self.today = loaded, is_own_theory, today
         self.program = program = loaded.program
         self.lexicons = {
             name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
@@ -49,19 +52,13 @@ class Agent:
                 tables.append(read_table(name, Path(name.span.source.name).parent, program, loaded.report))
             except Error as error:
                 loaded.report.extend(error.diagnostics)
-        expectation = parse("conditions", whole("<turn.expected>", "expected(Move)"))
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
         self.lexicon = self._language(language)
         self.world = World(program, tables, resources)
         self.machine = Machine(program, self.world.look_up)
         self.compiler = self.machine.compiler
         self.speaker = Speaker(self.lexicon, self.compiler)
-        self._services = Services(
-            self.machine,
-            self.speaker,
-            Explainer(self.compiler),
-            expectation if ("expected", 1) in program.theory.definitions else (),
-        )
+        self._services = Services(self.machine, self.speaker, Explainer(self.compiler))
         self._selector: Selector | None = None
         self._doors, self._keeps_run = AT_CHOOSE, bool(resources)
 
@@ -75,7 +72,7 @@ class Agent:
 
     @cached_property
     def hearer(self) -> Hearer:
-        return Hearer(self.lexicon, self.compiler)
+        return Hearer(self.lexicon, self.compiler, self.today)
 
     def with_selector(self, selector: Selector | None, doors: frozenset[str] = AT_CHOOSE) -> "Agent":
         """The same agent with another selector. Only tools that let a person pick open more doors."""
@@ -96,8 +93,9 @@ class Agent:
             state = self._adopted(state)
         try:
             if type(said) is not tuple:
-                said, words = self._input(said, state)  # type: ignore[assignment]
-            moves, confidence = machine.accept(said), _confidence(score if words else 0)
+                said, words, certainty = self._input(said, state)  # type: ignore[assignment]
+                score = score if certainty == 1 else min(score, certainty)
+            moves, confidence = machine.accept(said), _confidence(score)
         except TypeError:
             raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
         return self._turn(Machine.step, state, moves, confidence, words)
@@ -120,15 +118,16 @@ class Agent:
     def state_from_json(self, data: object) -> State:
         return from_json(data, self.program.layout, self.program.signature, parse_term)
 
-    def _input(self, said: Any, state: State) -> tuple[tuple[Term, ...], Term | None]:
+    def _input(self, said: Any, state: State) -> tuple[tuple[Term, ...], Term | None, float]:
         if isinstance(said, str):
             try:
-                return self.hearer.hear(said, state), string(said.strip())
+                moves, confidence = self.hearer.hear(said, state)
+                return moves, string(said.strip()), confidence
             except FAULTS as error:
                 raise located(error, self.compiler) from None
         if said is NOISE:
-            return (), None
-        return (said,) if isinstance(said, Term) else tuple(said), _NO_WORDS
+            return (), None, 0
+        return (said,) if isinstance(said, Term) else tuple(said), _NO_WORDS, 1
 
     def _turn(self, method: Any, *args: Any) -> Turn:
         machine = self.machine
@@ -180,8 +179,9 @@ def load(
     language: str | None = None,
     selector: Selector | None = None,
     resources: Resources | None = None,
+    today: date | None = None,
 ) -> Agent:
     """Load a domain, given as a shipped name, a file or a folder. Raises with all the faults in its files."""
     path = files.find_domain(domain)
     loaded = files.open_program(path, None if theory is None else files.theory_for(path, os.fspath(theory)))
-    return Agent(loaded, language, resources or {}, theory is None).with_selector(selector)
+    return Agent(loaded, language, resources or {}, theory is None, today).with_selector(selector)

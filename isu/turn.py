@@ -30,7 +30,6 @@ class Services:
     machine: Machine
     speaker: Speaker
     explainer: Explainer
-    expectation: tree.Conditions  # expected(Move), or nothing if the theory does not define it
 
 
 @define(eq=False, repr=False)  # not frozen, which would make every step a tenth slower
@@ -50,6 +49,11 @@ class Turn(Displayed):
     def heard(self) -> tuple[Term, ...]:
         """The user's moves."""
         return tuple(self._call[3]) if self._call[0] is Machine.step else ()
+
+    @property
+    def score(self) -> float:
+        """The confidence in the user's moves."""
+        return float(self._call[4].value) if self._call[0] is Machine.step else 1.0
 
     @property
     def text(self) -> str:
@@ -75,7 +79,7 @@ class Turn(Displayed):
     @property
     def expected(self) -> tuple[Term, ...]:
         """The solutions of the theory's `expected(Move)`."""
-        goals = self._services.expectation
+        goals = self._services.machine.compiler.expectation
         return tuple(dict.fromkeys(found["Move"] for found in self.solutions(goals))) if goals else ()
 
     def solutions(self, goals: tree.Conditions) -> list[dict[str, Term]]:

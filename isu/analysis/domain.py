@@ -8,7 +8,7 @@ from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, keyword
 from isu.errors import Error, suggest
 from isu.model.terms import NO, YES, Kind, Term
-from isu.model.types import OPEN_SORTS, Exactly, Type
+from isu.model.types import OPEN_SORTS, Exactly, Named, Type, one_of
 from isu.syntax import tree
 from isu.syntax.parser import require_ground
 
@@ -24,6 +24,7 @@ class Domain:
     tables: list[tree.Pattern] = Factory(list)
     actions: dict[str, tree.Statement] = Factory(dict)
     languages: dict[str, list[tree.Statement]] = Factory(dict)
+    headings: dict[str, tree.Heading] = Factory(dict)  # where each language begins
     additions: list[tree.Declaration] = Factory(list)  # what it lays over the theory, such as INIT
 
 
@@ -37,6 +38,7 @@ def gather(name: str, files: Iterable[Iterable[tree.Declaration]], report: Repor
                     domain.additions.append(declaration)
                 elif isinstance(declaration, tree.Heading):
                     entries = domain.languages.setdefault(declaration.name.name, [])
+                    domain.headings.setdefault(declaration.name.name, declaration)
                 elif isinstance(declaration, tree.Statement):
                     if declaration.keyword in _READERS:
                         _READERS[declaration.keyword](domain, declaration, report)
@@ -72,7 +74,8 @@ def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
         domain.sorts[name] = given
         return
     members = dict.fromkeys(domain.individuals.get(name, ()))
-    for item in statement.items:
+    opened = [given for given in OPEN_SORTS.values() if any(item.span.text == given.name for item in statement.items)]
+    for item in (item for item in statement.items if Named(item.span.text) not in opened):
         try:
             member = require_ground(_word(item, "an individual: a name or a number", Kind.CONSTANT, Kind.NUMBER))
             members[member] = None
@@ -81,7 +84,7 @@ def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
     if members.keys() == {YES, NO}:
         report.warn(f"{name} is only yes or no", statement.span, "a bare predicate gives a yes/no question")
     domain.individuals[name] = list(members)
-    domain.sorts[name] = Exactly(frozenset(members))
+    domain.sorts[name] = one_of([Exactly(frozenset(members)), *opened])
 
 
 def _predicates(domain: Domain, statement: tree.Statement, report: Report) -> None:

@@ -94,10 +94,15 @@ def _implied(
             names = tree.variables(right)
             if written(renaming[left.name]) != written(right) or "_" in names or (exact and not scope >= {*names}):
                 return False
-        elif exact or written(right) in fields or isinstance(right, tree.Path) or (not enumerates and not (isinstance(right, tree.Variable) and right.name not in scope)):
+        elif (
+            exact
+            or written(right) in fields
+            or isinstance(right, tree.Path)
+            or (not enumerates and not (isinstance(right, tree.Variable) and right.name not in scope))
+        ):
             return False
-        elif left.name != "_":
-            renaming[left.name] = right
+            if left.name != "_":
+                renaming[left.name] = right
     return True
 
 

@@ -22,6 +22,8 @@ class Checker(ConditionChecker):
             if clauses and (key[0] in modes.STATE_CONDITIONS or key[0] == "fits"):
                 self.report.error(f"{key[0]} is a given condition", clauses[0].head.span, "rename this relation")
             self.definition(key, (True,) * key[1])
+        if ("expected", 1) in theory.definitions:  # the engine asks for its solutions
+            self.report.extend(self.definition(("expected", 1), (False,))[1])
         for macro in theory.macros.values():
             self._macro(macro)
         for rule in theory.rules.values():

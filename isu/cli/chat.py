@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -43,7 +44,7 @@ class Chat:
     def __init__(self, args: Namespace) -> None:
         self.args, self.is_live = args, sys.stdin.isatty()
         self._saved: set[Path] = set()
-        loader = partial(load, args.domain, theory=args.theory, language=args.language)
+        loader = partial(load, args.domain, theory=args.theory, language=args.language, today=date.today())
         functions = resources(args.resources)
         self.session = Session(lambda: loader(resources=functions), args.seed or 0, self._pick if args.step else None)
         self.commands: dict[str, Callable[[str], object]] = {
@@ -116,8 +117,10 @@ class Chat:
             return emit(self._data(turns))
         if exchange.said and exchange.said.words and not first:
             heard = ", ".join(map(str, turns[0].heard))
-            if self.args.trace or not heard:
-                show(f"   (heard as /{heard})" if heard else "   (none of these words was understood)")
+            if self.args.trace and heard:
+                show(f"   (heard as /{heard}{f' @{turns[0].score}' * (turns[0].score < 1)})")
+            elif not heard and "INPUT" not in session.agent.program.layout.slots:  # or the theory can say so itself
+                show("   (none of these words was understood)")
         if self.args.trace:
             from isu.render.text import trace
 

@@ -9,7 +9,7 @@ from isu.agent import Agent, load
 from isu.cli.inputs import expand
 from isu.cli.output import as_data, emit, show
 from isu.errors import Diagnostic, Error, UnreadableError, counted
-from isu.language.audit import audit
+from isu.testing.audit import audit
 from isu.testing.transcripts import open_suite
 
 
@@ -46,5 +46,4 @@ def _diagnostics(path: Path, args: Namespace, covered: set[Path]) -> Iterator[Di
     agent: Agent = load(path, theory=args.theory if files.has_domain(path) else None, language=args.language)
     covered.update(file.resolve() for file in (*files.domain_files(path), *agent.loaded.theory_paths))
     yield from agent.warnings
-    for language in [args.language] if args.language else agent.program.domain.languages:
-        yield from audit(agent.lexicons[language], agent.compiler)
+    yield from audit(agent, [name for name in agent.program.domain.languages if args.language in (None, name)])

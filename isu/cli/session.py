@@ -11,6 +11,7 @@ from isu.agent import Agent
 from isu.engine.run import EVERYWHERE, Choice, Option, Selector
 from isu.errors import Error
 from isu.model.terms import Term
+from isu.model.types import DATE, INDIVIDUAL
 from isu.syntax.transcript import Utterance
 from isu.turn import Turn, reply
 
@@ -96,6 +97,8 @@ class Session:
             )
         lines += [f"LANGUAGE: {self.agent.lexicon.language}"] * (len(self.agent.lexicons) > 1)
         lines += [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * bool(self._picker)
+        if DATE in self.agent.program.signature.extent(INDIVIDUAL).names:
+            lines.append(f"TODAY: {self.agent.today}")
         lines += ["", "--- a chat"]
         for exchange in self.exchanges:
             lines += [f"U> {exchange.said}"] if exchange.said else []

@@ -1,13 +1,15 @@
 """Compiles rules and algorithms, either for speed or with probes that report to a `Run`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from pyrsistent import pvector
 
 from isu.analysis.modes import bound_by
+from isu.analysis.program import Program
 from isu.engine.code import Function, packed
+from isu.engine.conditions import LookUp
 from isu.engine.effects import EffectCompiler
 from isu.engine.patterns import Scope
 from isu.engine.run import Group, LinkedRule, Run, decide
@@ -18,6 +20,10 @@ from isu.syntax import tree
 
 
 class Compiler(EffectCompiler):
+    def __init__(self, program: Program, look_up: LookUp) -> None:
+        super().__init__(program, look_up)
+        self._queries: dict[tuple[Any, ...], tuple[Any, list[str], list[str]]] = {}
+
     def entry(self, name: str, probed: bool) -> Callable[[Work], bool]:
         """`update`, `select` or `resume`, as a function of the working state."""
         algorithm = self.theory.algorithms.get(name)
@@ -33,11 +39,22 @@ class Compiler(EffectCompiler):
         self, goals: tree.Conditions, state: State | None, known: Mapping[str, Term], run: Run | None = None
     ) -> Iterator[dict[str, Term]]:
         """The solutions of checked conditions, each with the values that were known."""
-        inputs = [name for name in tree.variables(*goals) if name in known]
-        outputs = [name for name in bound_by(goals, self.fields) if name not in known]
-        solve = self.module.load(self.query((goals,), inputs, outputs))
+        if (key := (goals, *known)) not in self._queries:
+            inputs = [name for name in tree.variables(*goals) if name in known]
+            outputs = [name for name in bound_by(goals, self.fields) if name not in known]
+            self._queries[key] = self.module.load(self.query((goals,), inputs, outputs)), inputs, outputs
+        solve, inputs, outputs = self._queries[key]
         for values in solve([*(state.slots if state else ()), *BUDGETS, run], 0, *map(known.get, inputs)):
             yield {**known, **dict(zip(outputs, values, strict=True))}
+
+    def expects(self, move: Term, state: State) -> bool:
+        return bool(self.expectation) and any(True for _ in self.find(self.expectation, state, {"Move": move}))
+
+    @cached_property
+    def expectation(self) -> tree.Conditions:
+        """`expected(Move)`, or nothing if the theory does not define it."""
+        span, key = self.theory.span, ("expected", 1)
+        return (tree.Call(span, key[0], (tree.Variable(span, "Move"),)),) if key in self.theory.definitions else ()
 
     def after(self, effects: tree.Effects, state: State, known: Mapping[str, Term], run: Run | None = None) -> State:
         """The state that checked effects lead to."""

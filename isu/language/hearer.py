@@ -1,146 +1,194 @@
-"""Interpretation: from the user's words to moves."""
+"""Interpretation: from the user's words to moves, and how sure that is."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
+from datetime import date
+from functools import cache, cached_property, lru_cache, partial
+from typing import NamedTuple
 from unicodedata import normalize
 
 from isu import limits
 from isu.engine.compiler import Compiler
 from isu.errors import Error
+from isu.language.chart import VALUES, Chart, Reading, Template
 from isu.language.lexicon import Lexicon, Phrase
+from isu.language.quantities import INSTALL, Found, Quantities
+from isu.language.typos import Typos
 from isu.language.words import Word, cut, spelling
+from isu.model import types as t
+from isu.model.signature import CALENDAR
 from isu.model.state import State
-from isu.model.terms import Kind, Term, number
+from isu.model.terms import Kind, Term, as_term, string
 from isu.syntax import tree
 
-GAP = "..."
-_WIDEST_GAP = 5
-Item: TypeAlias = str | tree.Expression  # a word, a gap or a slot
+DOUBTFUL = 0.6  # the confidence in an utterance with a doubtful match in it
 
 
-class Found(NamedTuple):
-    """A term that the words from some position up to `end` can stand for."""
-
-    end: int
-    term: Term
-
-
-class Reading(NamedTuple):
-    start: int
-    end: int
+class Heard(NamedTuple):
     moves: tuple[Term, ...]
-    phrase: Phrase
+    confidence: float = 1.0
+
+
+def moves_of(reading: Reading) -> tuple[Term, ...]:
+    return reading.meaning.args if reading.meaning.kind is Kind.LIST else (reading.meaning,)
 
 
 class Hearer:
-    def __init__(self, lexicon: Lexicon, compiler: Compiler) -> None:
-        program = compiler.program
-        self._find, self._is_move = compiler.find, program.signature.fitter(program.user_moves)
-        self._goals = cache(_goals)
-        self._rank = {phrase: rank for rank, phrase in enumerate(lexicon.hear)}
+    def __init__(self, lexicon: Lexicon, compiler: Compiler, today: date | None = None) -> None:
+        program, self._lexicon, self._compiler, self._today = compiler.program, lexicon, compiler, today
+        self._is_move = program.signature.fitter(program.user_moves)
+        self._goals, self._stateless = cache(_goals), lru_cache(maxsize=4096)(partial(self._meaning, None))
+        self._open = program.signature.extent(t.INDIVIDUAL).names
+        self._can_doubt = "SCORE" in program.layout.slots  # a theory that cannot ask is given no guesses
+        self.quantities = Quantities(
+            lexicon.language,
+            not self._open.isdisjoint((t.INT, t.REAL, t.TIME)),
+            not self._open.isdisjoint((t.DATE, t.TIME)),
+        )
         self.names: dict[tuple[str, ...], list[Term]] = {}
         for (member,) in compiler.relations.individual(None):
             for name in dict.fromkeys(map(spelling, lexicon.words.get(member, [member.name]))):
                 self.names.setdefault(name, []).append(member)
-        self._longest = max(map(len, self.names), default=0)
-        # Phrases by their first word. Those with a slot for a move wait until the others have been heard.
-        self._phrases: tuple[dict[str | None, list[tuple[Phrase, list[Item]]]], ...] = ({}, {})
-        for phrase in lexicon.hear:
-            items = [item for part in phrase.parts for item in _items(part)]
-            is_outer = any(not isinstance(slot, tree.Variable) for slot in phrase.slots)
-            first = items[0] if isinstance(items[0], str) and items[0] != GAP else None
-            self._phrases[is_outer].setdefault(first, []).append((phrase, items))
+        self._lengths: dict[str, int] = {}  # of the longest name that begins with each word
+        for name in filter(None, self.names):
+            self._lengths[name[0]] = max(len(name), self._lengths.get(name[0], 0))
+        self.templates = [
+            Template.of(phrase, rank, self._text_slots(phrase)) for rank, phrase in enumerate(lexicon.hear)
+        ]
+        self._passes: list[dict[str | None, list[Template]]] = [{}, {}, {}, {}]
+        for template in self.templates:
+            first = template.items[0]
+            if template.stage != VALUES or self._open & {t.DATE, t.TIME}:
+                self._passes[template.stage].setdefault(first if isinstance(first, str) else None, []).append(template)
 
-    def hear(self, text: str, state: State | None) -> tuple[Term, ...]:
-        """The longest readings that do not overlap, in the order of the words."""
+    def _text_slots(self, phrase: Phrase) -> frozenset[str]:
+        """The variables that stand as the argument of a predicate that takes free text."""
+        domain = self._compiler.program.domain
+        return frozenset(
+            name
+            for node in (tree.walk(phrase.subject) if t.STRING in self._open else ())
+            if isinstance(node, tree.Pattern) and domain.sorts.get(domain.predicates.get(node.name) or "") == t.STRING
+            for name in tree.variables(node)
+        )
+
+    @cached_property
+    def _spelling(self) -> tuple[set[str], Typos]:
+        """The words that are right as they stand, and an index of those that a typo can be mended to."""
+        names = {word for name in self.names for word in name}
+        phrases = [(tp.phrase, word) for tp in self.templates for word in tp.items if isinstance(word, str)]
+        # Not the base lexicon's words, nor short ones: "want" is no slip for "won't".
+        own = (word for phrase, word in phrases if len(word) > 4 and phrase not in self._lexicon.base)
+        return names | {word for _, word in phrases}, Typos([*names, *own])
+
+    def hear(self, text: str, state: State | None) -> Heard:
         if len(text) > limits.UTTERANCE_CHARACTERS:
             cause = f"an utterance can have at most {limits.UTTERANCE_CHARACTERS:,} characters"
             raise Error(f"{cause}, and this has {len(text):,}")
+        text = normalize("NFKC", text)
+        words = cut(text)
+        chosen = self._choose(self.readings(text, words, state), state)
+        if t.STRING in self._open and state and (whole := self._as_free_text(text, chosen, state)):
+            return Heard((whole,))
+        if not self.quantities.is_complete and self._open & {t.DATE, t.TIME}:
+            self._require_libraries(words, chosen, state)
+        moves = tuple(move for reading in chosen for move in moves_of(reading))
+        return Heard(moves, DOUBTFUL if any(reading.is_doubtful and moves_of(reading) for reading in chosen) else 1.0)
+
+    def readings(self, text: str, words: list[Word], state: State | None) -> list[Reading]:
+        today = self._today or date.today()
+        quantities = [list(self.quantities.at(text, words, start, today)) for start in range(len(words))]
+        mended = self._mend(words, quantities) if self._can_doubt else set()
+        values = [[*self._named(words, start), *found] for start, found in enumerate(quantities)]
+        chart = Chart(text, words, values, mended)
+        chart.fill(
+            self._passes,
+            lambda p, terms: self._meaning(state, p, *terms) if p.entry.guard else self._stateless(p, *terms),
+        )
+        return [reading for reading in chart.readings if self._is_plausible(reading, words, mended, state)]
+
+    def _mend(self, words: list[Word], quantities: Sequence[Sequence[Found]]) -> set[int]:
+        (known, typos), mended = self._spelling, set()
+        taken = {index for start, found in enumerate(quantities) for f in found for index in range(start, f.end)}
+        for index, word in enumerate(words):
+            if word.text not in known and index not in taken and (meant := typos.meant(word.text)):
+                words[index] = word._replace(text=meant)
+                mended.add(index)
+        return mended
+
+    def _named(self, words: Sequence[Word], start: int) -> list[Found]:
+        texts = [word.text for word in words[start : start + self._lengths.get(words[start].text, 0)]]
+        found = [(end, self.names.get(tuple(texts[:end]), ())) for end in range(1, len(texts) + 1)]
+        return [Found(start + end, term) for end, terms in found for term in terms]
+
+    def _meaning(self, state: State | None, phrase: Phrase, *fillers: Term) -> Term | None:
+        """What a phrase means with these fillers, if the running theory has such moves."""
+        meaning = None if fillers or phrase.entry.guard else tree.ground(phrase.subject)
+        if not meaning and (state or not phrase.entry.guard):
+            known = {f"${index}": term for index, term in enumerate(fillers)}
+            try:
+                meaning = next((f["$term"] for f in self._compiler.find(self._goals(phrase), state, known)), None)
+            except Error:
+                return None  # such as arithmetic on a filler that is no number
+        if meaning and meaning.tag in CALENDAR:
+            return self._compiler.program.signature.fit(CALENDAR[meaning.tag][0], meaning)
+        moves = () if not meaning else meaning.args if meaning.kind is Kind.LIST else (meaning,)
+        return meaning if all(map(self._is_move, moves)) else None
+
+    def _is_expected(self, reading: Reading, state: State | None) -> bool:
+        return state is not None and any(self._compiler.expects(move, state) for move in moves_of(reading))
+
+    def _is_plausible(self, reading: Reading, words: Sequence[Word], mended: set[int], state: State | None) -> bool:
+        """With nothing around it to go by, "place" is no slip for "plane", and "one" no answer, unless expected."""
+        first, length = words[reading.start].text, reading.end - reading.start
+        is_guess = length == 1 and reading.start in mended and len(first) < 6
+        is_spelt = reading.template.is_bare and not first[-1].isdigit() and _has_number(reading.meaning)
+        return not (is_guess or is_spelt) or length == len(words) or self._is_expected(reading, state)
+
+    def _choose(self, readings: list[Reading], state: State | None) -> list[Reading]:
+        """The longest readings that do not overlap, in the order of the words."""
+        by_stretch: dict[tuple[int, int], list[Reading]] = {}
+        for reading in sorted(readings, key=lambda r: (r.start - r.end, r.is_doubtful, r.start, r.template.rank)):
+            by_stretch.setdefault((reading.start, reading.end), []).append(reading)
         taken: set[int] = set()
         chosen = []
-        for reading in sorted(
-            self.readings(text, state), key=lambda r: (r.start - r.end, r.start, self._rank[r.phrase])
+        for stretch, rivals in by_stretch.items():
+            if taken.isdisjoint(range(*stretch)):
+                taken.update(range(*stretch))
+                chosen.append(self._likeliest(rivals, state) if rivals[1:] else rivals[0])
+        return sorted(chosen, key=lambda reading: reading.start)
+
+    def _likeliest(self, rivals: list[Reading], state: State | None) -> Reading:
+        """Of readings of the same words, the first that is expected. The domain's hide the base lexicon's."""
+        own = [reading for reading in rivals if reading.template.phrase not in self._lexicon.base] or rivals
+        first, *others = [reading for reading in own if self._is_expected(reading, state)] or own
+        is_homonym = any(other.template is first.template and other.meaning is not first.meaning for other in others)
+        return first._replace(is_doubtful=True) if is_homonym else first
+
+    def _as_free_text(self, text: str, chosen: Sequence[Reading], state: State) -> Term | None:
+        """Where free text is expected and nothing better was heard, the whole utterance is the answer."""
+        if any(moves_of(r) and (not r.template.is_bare or self._is_expected(r, state)) for r in chosen):
+            return None
+        whole = string(text.strip().rstrip(".!。").strip())
+        moves = (self._stateless(tp.phrase, whole) for tp in self.templates if tp.is_bare and whole.name)
+        return next((move for move in moves if move and self._compiler.expects(move, state)), None)
+
+    def _require_libraries(self, words: Sequence[Word], chosen: Sequence[Reading], state: State | None) -> None:
+        """Without them, "8 May" would pass for the number 8. Say what is missing instead."""
+        sample = next(
+            (self._stateless(tp.phrase, as_term(date.max)) for tp in reversed(self.templates) if tp.is_bare), None
+        )
+        is_read = any(self._is_expected(reading, state) for reading in chosen)
+        if (
+            sample
+            and state
+            and not is_read
+            and any(w.text[0].isdigit() for w in words)
+            and self._compiler.expects(sample, state)
         ):
-            if taken.isdisjoint(covered := range(reading.start, reading.end)):
-                taken.update(covered)
-                chosen.append(reading)
-        return tuple(move for reading in sorted(chosen, key=lambda r: r.start) for move in reading.moves)
-
-    def readings(self, text: str, state: State | None) -> list[Reading]:
-        words = cut(normalize("NFKC", text))
-        values = [list(self._values(words, start)) for start in range(len(words))]
-        moves: list[list[Found]] = [[] for _ in words]
-
-        def fillers(slot: tree.Expression, start: int) -> Sequence[Found]:
-            return (values if isinstance(slot, tree.Variable) else moves)[start]
-
-        readings: list[Reading] = []
-        for phrases in self._phrases:
-            for reading in readings:
-                if len(reading.moves) == 1:
-                    moves[reading.start].append(Found(reading.end, reading.moves[0]))
-            for start, word in enumerate(words):
-                open_start = phrases.get(None, ()) if values[start] or moves[start] else ()
-                for phrase, items in (*phrases.get(word.text, ()), *open_start):
-                    for end, terms in _matches(items, words, start, fillers):
-                        if phrase.entry.keyword == "HEAR" or (start, end) == (0, len(words)):
-                            readings += [Reading(start, end, m, phrase) for m in self._moves(phrase, terms, state)]
-        return readings
-
-    def _values(self, words: Sequence[Word], start: int) -> Iterator[Found]:
-        name: tuple[str, ...] = ()
-        for word in words[start : start + self._longest]:
-            name += (word.text,)
-            yield from (Found(start + len(name), term) for term in self.names.get(name, ()))
-        if re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", text := words[start].text):
-            yield Found(start + 1, number(float(text) if "." in text else int(text)))
-
-    def _moves(self, phrase: Phrase, terms: Sequence[Term], state: State | None) -> Iterator[tuple[Term, ...]]:
-        """What a phrase means with these fillers, if the running theory has such moves."""
-        meaning = None if terms or phrase.entry.guard else tree.ground(phrase.subject)
-        if not meaning and (state or not phrase.entry.guard):
-            known = {f"${index}": term for index, term in enumerate(terms)}
-            meaning = next((found["$term"] for found in self._find(self._goals(phrase), state, known)), None)
-        if meaning:
-            moves = meaning.args if meaning.kind is Kind.LIST else (meaning,)
-            if all(map(self._is_move, moves)):
-                yield moves
+            raise Error("dates other than 2027-05-31 need the extra language", fix=INSTALL)
 
 
-def _items(part: str | tree.Expression) -> list[Item]:
-    if not isinstance(part, str):
-        return [part]
-    first, *others = re.split(r"(?<=\s)\.\.\.(?=\s)", part)
-    return [*spelling(first), *(item for piece in others for item in (GAP, *spelling(piece)))]
-
-
-def _matches(
-    items: Sequence[Item], words: Sequence[Word], at: int, fillers: Callable[[tree.Expression, int], Sequence[Found]]
-) -> Iterator[tuple[int, tuple[Term, ...]]]:
-    """Each way that the items fit the words from `at` on: where it ends, and what fills the slots."""
-    for index, item in enumerate(items):
-        if at >= len(words):
-            return
-        if item == GAP:
-            # A gap stays within its clause: "I don't know, maybe Paris" denies nothing of Paris.
-            for start in range(at, min(at + _WIDEST_GAP + 1, len(words))):
-                if words[start].after_pause:
-                    break
-                found = list(_matches(items[index + 1 :], words, start, fillers))
-                yield from found
-                if found:
-                    break
-            return
-        if not isinstance(item, str):
-            for end, term in fillers(item, at):
-                yield from ((last, (term, *rest)) for last, rest in _matches(items[index + 1 :], words, end, fillers))
-            return
-        if item != words[at].text:
-            return
-        at += 1
-    yield at, ()
+def _has_number(term: Term) -> bool:
+    return term.kind is Kind.NUMBER or (term.tag not in CALENDAR and any(map(_has_number, term.args)))
 
 
 def _goals(phrase: Phrase) -> tree.Conditions:

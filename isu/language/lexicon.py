@@ -41,6 +41,7 @@ class Lexicon:
     language: str
     say: list[Phrase] = Factory(list)  # the domain's first, then the base lexicon's
     hear: list[Phrase] = Factory(list)
+    base: frozenset[Phrase] = frozenset()
     words: dict[Term, list[str]] = Factory(dict)
 
 
@@ -56,7 +57,7 @@ def _base(language: str) -> Sequence[Phrase]:
 
 
 def lexicon(program: Program, language: str, report: Report, is_own_theory: bool) -> Lexicon:
-    found, phrases = Lexicon(language), list[Phrase]()
+    found, phrases = Lexicon(language, base=frozenset(_base(language))), list[Phrase]()
     individuals = {member for sort in program.domain.individuals.values() for member in sort}
     for entry in program.domain.languages.get(language, ()):
         try:
@@ -67,7 +68,7 @@ def lexicon(program: Program, language: str, report: Report, is_own_theory: bool
         except Error as error:
             report.extend(error.diagnostics)
     checker = _EntryChecker(program, [*phrases, *_base(language)], report, is_own_theory)
-    for phrase in [*filter(checker.is_usable, phrases), *_base(language)]:
+    for phrase in [*filter(checker.is_usable, phrases), *filter(checker.suits, _base(language))]:
         (found.say if phrase.entry.keyword == "SAY" else found.hear).append(phrase)
     return found
 
@@ -150,6 +151,15 @@ class _EntryChecker:
             if len(self.report.found) == faults:
                 self._guard(entry, Scope(dict.fromkeys(slots, ANY)), phrase.subject)
         return len(self.report.found) == faults and self._scopes[entry] is not None
+
+    def suits(self, phrase: Phrase) -> bool:
+        """An entry of the base lexicon has no slips, but its conditions may be for another theory."""
+        if not phrase.entry.guard:
+            return True
+        known = tree.variables(phrase.subject) if phrase.entry.keyword == "SAY" else tree.variables(*phrase.slots)
+        self._checker.report = self.report.apart()
+        self._checker.conditions(phrase.entry.guard, Scope(dict.fromkeys(set(known) - {"_"}, ANY)))
+        return not self._checker.report.errors
 
     def _subject(self, phrase: Phrase) -> Scope | None:
         homes, domain, subject = self.program.ontology.homes, self.program.domain, phrase.subject

@@ -1,6 +1,5 @@
 """Generation: from the system's moves to words."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -8,7 +7,7 @@ from isu import limits
 from isu.engine.compiler import Compiler
 from isu.errors import Error
 from isu.language.lexicon import Lexicon, Phrase
-from isu.language.words import UNSPACED
+from isu.language.words import needs_space
 from isu.model.state import State
 from isu.model.terms import Kind, Term, listed
 from isu.syntax import tree
@@ -35,7 +34,7 @@ class Speaker:
                 if (sentence := self.words_for(term, state)) is not None:
                     break
             sentence = str(moves[position]) if sentence is None else sentence
-            text += " " * bool(text and sentence and not re.match(f"[{UNSPACED}。！？，]", text[-1])) + sentence
+            text += " " * bool(sentence and needs_space(text)) + sentence
             position += length
         return text
 
@@ -61,7 +60,7 @@ class Speaker:
             return self._lexicon.words[term][0]
         if term.kind in (Kind.STRING, Kind.NUMBER) or (not term.args and any(self._individuals(term))):
             return term.name
-        return None
+        return term.args[0].name.replace("-", " ") if term.tag == "spelt/1" and not term.args[0].args else None
 
     def _matches(self, term: Term, state: State | None) -> Iterator[tuple[Phrase, dict[str, Term]]]:
         phrases = [phrase for key in (term, term.tag, None) for phrase in self._index.get(key, ())]

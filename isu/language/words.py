@@ -1,4 +1,4 @@
-"""Cuts an utterance or a phrase into words, whatever its case and punctuation."""
+"""Cuts an utterance or a phrase into words, whatever its case, accents and punctuation."""
 
 import re
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from unicodedata import normalize
 
 from isu.model.terms import LETTER
 
-# Scripts written without spaces: each character counts as a word, so that phrases match anywhere.
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _WORD = re.compile(
-    rf"(?P<pause>[,;.!?。、]|\s-\s|[–—])|(?:(?<!\w)-)?[0-9]+(?:[.,:/][0-9]+)*(?![^\W{UNSPACED}])"
-    rf"|[{UNSPACED}]|(?:(?![_{UNSPACED}]){LETTER}|['’](?=[^\W\d]))+"
+    r"(?P<pause>[,;.!?。、]|\s-\s|[–—])"
+    r"|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:(?<!\w)-)?[0-9]++(?:[.,:/][0-9]++)*+(?![a-zA-Z]{3})"
+    rf"|(?:{LETTER}(?<!_)|['’](?=[^\W\d]))++"
 )
+# In scripts without spaces, and in Korean, whose particles cling to the word, each character counts as a word.
+_SEPARATE = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF))
+_FOLDING = str.maketrans({"'": None, "’": None, "ı": "i", **dict.fromkeys(map(chr, range(0x300, 0x370)))})
 
 
 class Word(NamedTuple):
@@ -21,17 +23,46 @@ class Word(NamedTuple):
     after_pause: bool
 
 
-def cut(text: str) -> list[Word]:
+def cut(text: str, offset: int = 0) -> list[Word]:
     """The words of a text in NFKC. Apostrophes are dropped, so that "dont" is "don't"."""
-    words, pause = [], False
+    words, pause = list[Word](), False
     for found in _WORD.finditer(text):
-        if not found.lastgroup:
-            words.append(Word(found[0].casefold().replace("'", "").replace("’", ""), *found.span(), pause))
+        word, start = found[0], found.start() + offset
+        if found.lastgroup:
+            pass
+        elif word.isascii():
+            words.append(Word(word.lower().replace("'", ""), start, start + len(word), pause))
+        elif not any(map(_is_separate, word)):
+            words.append(Word(folded(word), start, start + len(word), pause))
+        else:
+            words += _characters(word, start, pause)
         pause = bool(found.lastgroup)
     return words
+
+
+def _is_separate(char: str) -> bool:
+    return ord(char) >= 0x20000 or any(low <= ord(char) <= high for low, high in _SEPARATE)
+
+
+def needs_space(text: str) -> bool:
+    """Does a space come between this sentence and the next?"""
+    last = text[-1:]
+    return bool(last) and last not in "。！？，" and (not _is_separate(last) or "가" <= last <= "힣")
+
+
+def _characters(run: str, offset: int, pause: bool) -> list[Word]:
+    """A run of letters with such a script in it. What lies between its characters is cut as usual."""
+    spaced = "".join(" " if _is_separate(char) else char for char in run)
+    words = [Word(char, offset + i, offset + i + 1, False) for i, char in enumerate(run) if spaced[i] == " "]
+    head, *rest = sorted([*words, *cut(spaced, offset)], key=lambda word: word.start)
+    return [head._replace(after_pause=pause), *rest]
+
+
+def folded(word: str) -> str:
+    return normalize("NFC", normalize("NFD", word.casefold()).translate(_FOLDING))
 
 
 def spelling(text: str) -> tuple[str, ...]:
     if text.isalpha() and text.isascii():
         return (text.lower(),)
-    return tuple(word.text for word in cut(normalize("NFKC", text)))
+    return tuple([word.text for word in cut(normalize("NFKC", text))])

@@ -6,6 +6,7 @@ Make them with the functions here, never by calling `Term`.
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date, time
 from enum import StrEnum
 from functools import lru_cache
 from threading import RLock
@@ -164,6 +165,14 @@ def number(value: float) -> Term:
 
 def compound(name: str, *args: Term) -> Term:
     return make(Kind.COMPOUND, normalize("NFC", name), *args)
+
+
+def as_term(value: "Term | float | str | date | time") -> Term:
+    if isinstance(value, date):
+        return compound("date", *map(number, (value.year, value.month, value.day)))
+    if isinstance(value, time):
+        return compound("time", number(value.hour), number(value.minute))
+    return value if isinstance(value, Term) else string(value) if isinstance(value, str) else number(value)
 
 
 def listed(members: Sequence[Term]) -> Term:

@@ -1,6 +1,7 @@
 """What a table's cell, or a value from a Python function, means under a predicate."""
 
 import re
+from contextlib import suppress
 from datetime import date, time
 from functools import cache, cached_property
 from typing import TypeAlias
@@ -10,7 +11,7 @@ from isu import limits
 from isu.analysis.domain import Domain
 from isu.errors import Error, clipped, suggest
 from isu.model import types as t
-from isu.model.terms import EMPTY_LIST, Term, compound, constant, negate, number, string
+from isu.model.terms import EMPTY_LIST, Term, as_term, compound, constant, negate
 
 Value: TypeAlias = Term | bool | int | float | str | date | time
 
@@ -30,14 +31,6 @@ _EXAMPLES: dict[t.Type, str] = {
 def folded(name: str) -> str:
     """New York, NEW_YORK and new-york are one name."""
     return re.sub(r"[\s_-]+", "-", normalize("NFKC", name).strip().casefold())
-
-
-def as_term(value: Value) -> Term:
-    if isinstance(value, date):
-        return compound("date", *map(number, (value.year, value.month, value.day)))
-    if isinstance(value, time):
-        return compound("time", number(value.hour), number(value.minute))
-    return value if isinstance(value, Term) else string(value) if isinstance(value, str) else number(value)
 
 
 def proposition(predicate: str, value: Value) -> Term:
@@ -73,6 +66,9 @@ class CellReader:
         if not self._members:
             return self._open_value(cell, self._type)
         if not (member := self._members.get(cell) or self._loosely.get(folded(cell))):
+            for given in self._type.options[1:] if isinstance(self._type, t.OneOf) else ():
+                with suppress(Error):
+                    return cell if given == t.STRING else self._open_value(cell, given)
             fix = suggest(cell, self._members) or f"add it to SORT: {self.sort}"
             raise Error(f"{clipped(cell, 60)} is not {t.a(self.sort)}, which {self.predicate} takes", fix=fix)
         return member

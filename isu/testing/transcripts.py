@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
 
 from attrs import frozen
@@ -65,9 +66,13 @@ def open_suite(
         if not re.fullmatch(r"-?[0-9]{1,30}", given.text):
             raise Error("a seed is a whole number", given)
         seed = int(given.text)
+    try:
+        today = date.fromisoformat(header["TODAY"].text) if "TODAY" in header else None
+    except ValueError:
+        raise Error("a date is written like 2027-05-31", header["TODAY"]) from None
     if (mode := header.get("MODE")) and mode.text != "step":
         raise Error("the only mode is step", mode)
-    agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen)
+    agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen, today)
     _check(transcript, agent)
     return Suite(transcript, agent, seed or 0, bool(mode))
 

@@ -1,0 +1,148 @@
+"""Every reading of every stretch of an utterance.
+
+It is filled in three passes, each of which can use the one before in its slots: values, moves, and moves made
+of other moves.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from attrs import frozen
+
+from isu.language.lexicon import Phrase
+from isu.language.quantities import Found
+from isu.language.words import Word, spelling
+from isu.model.signature import CALENDAR
+from isu.model.terms import Term, string
+from isu.syntax import tree
+
+VALUES, MOVES, OUTER, TEXTS = range(4)  # the passes; free text goes last, to see where other phrases begin
+GAP = "..."
+_WIDEST_GAP = 5
+Item: TypeAlias = str | tree.Expression  # a word, a gap or a slot
+Meanings: TypeAlias = Callable[[Phrase, Sequence[Term]], Term | None]
+
+
+class Reading(NamedTuple):
+    start: int
+    end: int
+    meaning: Term  # a move, or a list of them
+    template: "Template"
+    is_doubtful: bool
+
+
+@frozen(eq=False)
+class Template:
+    """A phrase cut into words."""
+
+    phrase: Phrase
+    items: Sequence[Item]
+    rank: int
+    stage: int
+    text_slots: frozenset[str]
+
+    @classmethod
+    def of(cls, phrase: Phrase, rank: int, text_slots: frozenset[str]) -> "Template":
+        items = [item for part in phrase.parts for item in (_words(part) if isinstance(part, str) else [part])]
+        is_value = isinstance(phrase.subject, tree.Pattern) and phrase.subject.tag in CALENDAR
+        is_outer = any(not isinstance(slot, tree.Variable) for slot in phrase.slots)
+        return cls(
+            phrase,
+            items,
+            rank,
+            VALUES if is_value else TEXTS if text_slots else OUTER if is_outer else MOVES,
+            text_slots,
+        )
+
+    @property
+    def is_bare(self) -> bool:
+        return len(self.items) == 1 and not isinstance(self.items[0], str)
+
+
+def _words(text: str) -> list[str]:
+    first, *others = re.split(r"(?<=\s)\.\.\.(?=\s)", text)
+    return [*spelling(first), *(item for piece in others for item in (GAP, *spelling(piece)))]
+
+
+class Chart:
+    def __init__(self, text: str, words: Sequence[Word], values: list[list[Found]], mended: set[int]) -> None:
+        """`mended` has the positions of words that were taken for typos."""
+        self.text, self.words, self._values, self._mended = text, words, values, mended
+        self.readings: list[Reading] = []
+        self._moves: list[list[Found]] = [[] for _ in words]
+        self._phrase_starts: set[int] = set()
+
+    def fill(self, passes: Sequence[dict[str | None, list[Template]]], meaning: Meanings) -> None:
+        """Each pass has its templates by their first word, or under None if they begin with a slot."""
+        for stage, templates in enumerate(passes):
+            found = [reading for start in range(len(self.words)) for reading in self._at(start, templates, meaning)]
+            for reading in found:
+                filler = Found(reading.end, reading.meaning, reading.is_doubtful)
+                if stage == VALUES:
+                    # The lexicon knows better than a library what "7 Uhr" is.
+                    kept = [other for other in self._values[reading.start] if other.end != reading.end]
+                    self._values[reading.start] = [*kept, filler]
+                else:
+                    self.readings.append(reading)
+                    self._moves[reading.start].append(filler)
+                    if not reading.template.is_bare:
+                        self._phrase_starts.add(reading.start)
+
+    def _at(self, start: int, templates: dict[str | None, list[Template]], meaning: Meanings) -> Iterator[Reading]:
+        open_start = templates.get(None, ())
+        if open_start and not (self._values[start] or self._moves[start] or open_start[0].text_slots):
+            open_start = ()
+        for template in (*templates.get(self.words[start].text, ()), *open_start):
+            is_alone = template.phrase.entry.keyword == "ALONE"
+            for end, fillers in self._matches(template, 0, start) if not (is_alone and start) else ():
+                if (not is_alone or end == len(self.words)) and (
+                    term := meaning(template.phrase, [filler.term for filler in fillers])
+                ):
+                    is_doubtful = any(f.is_doubtful for f in fillers) or not self._mended.isdisjoint(range(start, end))
+                    yield Reading(start, end, term, template, is_doubtful)
+
+    def _matches(self, template: Template, first: int, at: int) -> Iterator[tuple[int, tuple[Found, ...]]]:
+        """Each way that the items from `first` on fit the words from `at` on: where it ends, and the fillers."""
+        words = self.words
+        for index in range(first, len(template.items)):
+            item = template.items[index]
+            if at >= len(words):
+                return
+            if item == GAP:
+                yield from self._after_gap(template, index + 1, at)
+                return
+            if not isinstance(item, str):
+                for filler in self._fillers(template, item, at):
+                    for end, rest in self._matches(template, index + 1, filler.end):
+                        yield end, (filler, *rest)
+                return
+            if item != words[at].text:
+                return
+            at += 1
+        yield at, ()
+
+    def _after_gap(self, template: Template, index: int, at: int) -> list[tuple[int, tuple[Found, ...]]]:
+        # A gap stays within its clause, and skips nothing that has a meaning.
+        for start in range(at, min(at + _WIDEST_GAP + 1, len(self.words))):
+            if self.words[start].after_pause:
+                break
+            if (found := list(self._matches(template, index, start))) or self._moves[start]:
+                return found
+        return []
+
+    def _fillers(self, template: Template, slot: tree.Expression, at: int) -> Sequence[Found]:
+        if not isinstance(slot, tree.Variable):
+            return () if self.words[at].after_pause else self._moves[at]
+        if slot.name not in template.text_slots:
+            return self._values[at]
+        end = at + 1
+        while end < len(self.words) and end not in self._phrase_starts and not self._ends_clause(end):
+            end += 1
+        start = self.words[at].start
+        return [Found(stop, string(self.text[start : self.words[stop - 1].end])) for stop in range(at + 1, end + 1)]
+
+    def _ends_clause(self, position: int) -> bool:
+        """The point after an initial or a title, as in "J. Smith", ends nothing."""
+        before, word = self.words[position - 1], self.words[position]
+        return word.after_pause and not (len(before.text) <= 3 and self.text[before.end] == ".")

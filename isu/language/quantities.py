@@ -1,0 +1,131 @@
+"""Numbers, dates and times in an utterance.
+
+Digits, 2027-05-31 and 07:30 need nothing. Other ways of writing them go to the libraries of the extra `language`.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time
+from functools import cached_property, lru_cache
+from importlib.util import find_spec
+from typing import Any, NamedTuple
+
+from isu.language.words import Word, spelling
+from isu.model.terms import Term, as_term, number
+
+INSTALL = 'in a clone of isu, run: pip install ".[language]"'
+_LONGEST = 8  # words
+_DECIMAL_COMMA = {"de", "es", "fr", "it", "nl", "pt", "sv"}
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_MONTHS = "january february march april may june july august september october november december"
+
+
+class Found(NamedTuple):
+    """A term that the words from some position up to `end` can stand for."""
+
+    end: int
+    term: Term
+    is_doubtful: bool = False
+
+
+def has_libraries() -> bool:
+    return all(map(find_spec, ("cn2an", "dateparser", "text_to_num")))
+
+
+class Quantities:
+    def __init__(self, language: str, wants_numbers: bool, wants_dates: bool) -> None:
+        self._language, self._wants_dates = language.split("-")[0], wants_dates
+        self.is_complete = not (wants_numbers or wants_dates) or has_libraries()
+        self._uses_libraries = self.is_complete and (wants_numbers or wants_dates)
+        self._spelt_number = lru_cache(maxsize=4096)(self._read_number)
+        self._calendar = lru_cache(maxsize=1024)(self._read_calendar)
+
+    def at(self, text: str, words: Sequence[Word], start: int, today: date) -> Iterator[Found]:
+        first = words[start].text
+        if first[-1].isdigit() and (found := self._figures(first)):
+            yield Found(start + 1, *found)
+        elif self._uses_libraries and self._spelt_number(text[words[start].start : words[start].end]):
+            for end in range(min(start + _LONGEST, len(words)), start, -1):
+                if term := self._spelt_number(text[words[start].start : words[end - 1].end]):
+                    yield Found(end, term)
+                    break
+        if self._wants_dates and self._uses_libraries:
+            yield from self._dates(text, words, start, today)
+
+    def _figures(self, word: str) -> tuple[Term, bool] | None:
+        point, group = (",", ".") if self._language in _DECIMAL_COMMA else (".", ",")
+        if re.fullmatch(rf"-?(\d{{1,18}}|\d{{1,3}}([{group}]\d{{3}}){{1,5}})([{point}]\d+)?", word, re.ASCII):
+            digits = word.replace(group, "").replace(point, ".")
+            return number(float(digits) if "." in digits else int(digits)), False
+        with suppress(ValueError):
+            if re.fullmatch(r"\d{4}-\d\d-\d\d|\d\d?:\d\d", word):
+                return as_term(date.fromisoformat(word) if "-" in word else time.fromisoformat(word.zfill(5))), False
+        return None
+
+    def _read_number(self, words: str) -> Term | None:
+        with suppress(ValueError, KeyError):
+            if self._language == "zh":
+                from cn2an import cn2an
+
+                return number(cn2an(words.replace(" ", ""), "normal"))
+            from text_to_num import text2num
+
+            return number(text2num(words.lower(), self._language))
+        return None
+
+    @cached_property
+    def _vocabulary(self) -> tuple[set[str], set[str], set[str]]:
+        """The words that name a day or month; those that can belong to a date or time; and mere links."""
+        from dateparser.data import language_order
+        from dateparser.languages.loader import default_loader
+
+        info = default_loader.get_locale(self._language).info if self._language in language_order else {}
+
+        def words(names: Iterable[str]) -> set[str]:
+            return {word for name in names for word in spelling(name)}
+
+        relative = [name for key, names in info.get("relative-type", {}).items() if " day" in key for name in names]
+        naming = words(name for key in (*_DAYS, *_MONTHS.split(), "day", "week") for name in info.get(key, ()))
+        others = words(name for key in ("am", "pm", "in", "ago", "hour") for name in info.get(key, ()))
+        return naming | words(relative), others | {"noon", "midnight", "next"}, words(info.get("skip", ()))
+
+    def _dates(self, text: str, words: Sequence[Word], start: int, today: date) -> Iterator[Found]:
+        naming, others, links = self._vocabulary
+        end = start
+        while end < min(start + _LONGEST, len(words)):
+            word = words[end].text
+            if not (word[0].isdigit() or word in naming or word in others or (word in links and end > start)):
+                break
+            end += 1
+        for stop in range(end, start, -1):
+            run = [word.text for word in words[start:stop]]
+            # Alone, "sat" and "may" are more often other words, and "8" is a number.
+            if (len(run) == 1 and len(run[0]) < 4 and run[0].isascii()) or (
+                run[-1] in links and not run[-2:][0].isdigit()
+            ):
+                continue
+            written, is_named = text[words[start].start : words[stop - 1].end], not naming.isdisjoint(run)
+            if found := self._calendar(written, is_named, today):
+                yield Found(stop, *found)
+                return
+
+    def _read_calendar(self, written: str, is_named: bool, today: date) -> tuple[Term, bool] | None:
+        found = self._parse(written, today, "MDY" if self._language == "zh" and "年" not in written else None)
+        if found.date_obj and found.period == "time" and not is_named and not re.fullmatch(r"[\d.]+", written):
+            return as_term(found.date_obj.time()), False
+        if found.date_obj and found.period == "day" and (is_named or re.fullmatch(r"\d+([./])\d+(\1\d+)?", written)):
+            # 5/2 is in February in London, and in May in New York.
+            other = self._parse(written, today, "DMY").date_obj if self._language == "en" and not is_named else None
+            return as_term(found.date_obj.date()), other not in (None, found.date_obj)
+        return None
+
+    def _parse(self, written: str, today: date, order: str | None) -> Any:
+        from dateparser.date import DateData, DateDataParser
+
+        settings: Any = {"RELATIVE_BASE": datetime.combine(today, time()), "PREFER_DATES_FROM": "future"}
+        settings |= {"RETURN_TIME_AS_PERIOD": True, "PARSERS": ["relative-time", "absolute-time"]}
+        settings |= {"DATE_ORDER": order} if order else {}
+        with suppress(ValueError, OverflowError):
+            return DateDataParser(languages=[self._language], settings=settings).get_date_data(written)
+        return DateData()

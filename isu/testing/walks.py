@@ -1,0 +1,68 @@
+"""Random dialogues: mostly what the theory expects, and otherwise any move at all."""
+
+from collections.abc import Iterator
+from datetime import date, time
+from random import Random
+
+from isu.agent import NOISE, Agent
+from isu.model import types as t
+from isu.model.signature import Signature
+from isu.model.terms import FRACTION, INTEGER, Kind, Term, as_term, build, tag
+from isu.turn import Turn
+
+_SAMPLES = {INTEGER: as_term(2), FRACTION: as_term(0.5), tag(Kind.STRING): as_term("text")}
+_CALENDAR = {t.DATE: as_term(date(2027, 5, 31)), t.TIME: as_term(time(7, 30))}
+_SCORES = (1.0, 1.0, 1.0, 1.0, 0.8, 0.6)
+
+
+class Walker:
+    def __init__(self, agent: Agent, seed: int) -> None:
+        self.agent, self.random = agent, Random(seed)
+        self._signature: Signature = agent.program.signature
+        self._members: dict[t.Type, list[Term]] = {}
+
+    def sample(self, type_: t.Type, depth: int = 5) -> Term | None:
+        """Some term of the type, or None if this try came to nothing."""
+        extent = self._signature.extent(type_)
+        if type_ not in self._members:
+            self._members[type_] = sorted(extent.members, key=lambda term: term.key)
+            self._members[type_] += [_SAMPLES[name] for name in sorted(extent.open)]
+            self._members[type_] += [term for name, term in _CALENDAR.items() if name in extent.names]
+        forms = [s for group in extent.shapes.values() for s in group if isinstance(s, t.Form)] if depth else []
+        members = self._members[type_]
+        if not forms or self.random.random() < min(len(members) / (len(members) + len(forms)), 0.5):
+            return self.random.choice(members) if members else None
+        form = self.random.choice(forms)
+        args = [arg for part in form.args if (arg := self.sample(part, depth - 1))]
+        return self._signature.fit(type_, build(form.kind, form.name, *args)) if len(args) == len(form.args) else None
+
+    def moves(self, turn: Turn) -> tuple[Term, ...]:
+        expected, count = turn.expected, self.random.choice((0, 1, 1, 1, 1, 1, 2, 3))
+        # Moves of one name and shape count as one, or a long list of individuals would crowd out the rest.
+        groups: dict[object, list[Term]] = {}
+        for move in expected:
+            groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
+        picks = (
+            self.random.choice(self.random.choice([*groups.values()]))
+            if groups and self.random.random() < 0.6
+            else self.sample(self.agent.program.user_moves)
+            for _ in range(count)
+        )
+        return tuple(filter(None, picks))
+
+    def dialogue(self, length: int) -> Iterator[Turn]:
+        agent, program = self.agent, self.agent.program
+        yield (turn := agent.start(seed=self.random.getrandbits(32)))
+        for _ in range(length):
+            if turn.request:
+                if not (
+                    outcome := self.sample(program.ontology.outcomes_of(turn.request) or program.element("RESULTS"))
+                ):
+                    continue
+                turn = agent.resume(turn.state, outcome)
+            elif turn.done:
+                return
+            else:
+                said = self.random.choice((NOISE, "zzz")) if self.random.random() < 0.05 else self.moves(turn)
+                turn = agent.step(turn.state, said, self.random.choice(_SCORES))
+            yield turn
