@@ -6,7 +6,6 @@ from copy import copy
 from datetime import date
 from enum import Enum
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any
 
 from isu import files
@@ -20,7 +19,7 @@ from isu.language.lexicon import Lexicon, lexicon
 from isu.language.speaker import Speaker
 from isu.model.state import State, from_json
 from isu.model.terms import Term, number, string
-from isu.resources.reader import read_table
+from isu.resources.sources import open_tables
 from isu.resources.world import Resources, World
 from isu.syntax.parser import parse_term, parse_terms
 from isu.syntax.transcript import Utterance
@@ -46,12 +45,7 @@ class Agent:
         self.lexicons = {
             name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
         }
-        tables = []
-        for name in program.domain.tables:
-            try:
-                tables.append(read_table(name, Path(name.span.source.name).parent, program, loaded.report))
-            except Error as error:
-                loaded.report.extend(error.diagnostics)
+        tables = open_tables(program, loaded.report)
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
         self.lexicon = self._language(language)
         self.world = World(program, tables, resources)

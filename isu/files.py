@@ -27,13 +27,17 @@ class Loaded:
     theory_paths: Sequence[Path]  # the most basic first
 
 
+def require(path: Path, limit: int, place: Span | None) -> None:
+    if not os.path.isfile(path):
+        siblings = [other.name for other in path.parent.glob("*") if other.suffix == path.suffix]
+        raise UnreadableError(f"there is no file {path}", place, suggest(path.name, siblings))
+    if path.stat().st_size > limit:
+        raise UnreadableError(f"{path} is larger than {limit:,} bytes", place, "split it up")
+
+
 def read(path: Path, limit: int = limits.FILE_BYTES, place: Span | None = None) -> str:
     try:
-        if not path.is_file():
-            siblings = [other.name for other in path.parent.glob(f"*{path.suffix}")]
-            raise UnreadableError(f"there is no file {path}", place, suggest(path.name, siblings))
-        if path.stat().st_size > limit:
-            raise UnreadableError(f"{path} is larger than {limit:,} bytes", place, "split it up")
+        require(path, limit, place)
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"

@@ -21,7 +21,7 @@ class Domain:
     predicates: dict[str, str | None] = Factory(dict)  # the sort that each takes
     declared: dict[str, tree.Pattern] = Factory(dict)  # where each predicate is
     plans: dict[Term, tree.Statement] = Factory(dict)
-    tables: list[tree.Pattern] = Factory(list)
+    tables: list[tuple[tree.Pattern, tree.Conditions]] = Factory(list)  # each file's name, and its comparisons
     actions: dict[str, tree.Statement] = Factory(dict)
     languages: dict[str, list[tree.Statement]] = Factory(dict)
     headings: dict[str, tree.Heading] = Factory(dict)  # where each language begins
@@ -113,7 +113,8 @@ def _plan(domain: Domain, statement: tree.Statement, report: Report) -> None:
 
 
 def _tables(domain: Domain, statement: tree.Statement, report: Report) -> None:
-    domain.tables += [_word(item, "a file's name in double quotes", Kind.STRING) for item in statement.items]
+    names = [_word(item, "a file's name in double quotes", Kind.STRING) for item in statement.items]
+    domain.tables += [(name, statement.guard) for name in names]
 
 
 def _action(domain: Domain, statement: tree.Statement, report: Report) -> None:

@@ -94,13 +94,11 @@ def _implied(
             names = tree.variables(right)
             if written(renaming[left.name]) != written(right) or "_" in names or (exact and not scope >= {*names}):
                 return False
-        elif (
-            exact
-            or written(right) in fields
-            or isinstance(right, tree.Path)
-            or (not enumerates and not (isinstance(right, tree.Variable) and right.name not in scope))
-        ):
-            return False
+        else:
+            is_term = written(right) not in fields and not isinstance(right, tree.Path)
+            is_unknown = isinstance(right, tree.Variable) and right.name not in scope
+            if exact or not is_term or not (enumerates or is_unknown):
+                return False
             if left.name != "_":
                 renaming[left.name] = right
     return True

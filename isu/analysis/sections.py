@@ -7,7 +7,7 @@ from isu.syntax import tree
 from isu.syntax.parser import Document
 
 DOMAIN_ONLY = {"DOMAIN", "USES", "SORT", "PRED", "PLAN", "TABLE", "ACTION", "LANGUAGE"}
-DOMAIN_ONLY |= {"SAY", "HEAR", "ALONE", "WORDS"}
+DOMAIN_ONLY |= {"SAY", "HEAR", "ALONE", "MAYBE", "WORDS"}
 _EITHER = {"INIT", "DEF", "INVARIANT", "GOAL", "USER"}
 _KEYWORDS = {tree.Clause: "DEF", tree.Macro: "MACRO", tree.Rule: "U-RULE", tree.Algorithm: "ALGORITHM"}
 

@@ -204,7 +204,7 @@ class ConditionCompiler(PlaceCompiler):
         ):
             return None
         if not clauses:
-            return [Step("False")]
+            return [Step("False")] if all(mode) else None
         steps: list[Step] = []
         inner: Scope = {}
         for index, arg in enumerate(goal.args):

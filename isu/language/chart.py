@@ -31,6 +31,10 @@ class Reading(NamedTuple):
     template: "Template"
     is_doubtful: bool
 
+    @property
+    def is_hint(self) -> bool:
+        return self.template.phrase.entry.keyword == "MAYBE"
+
 
 @frozen(eq=False)
 class Template:
@@ -77,7 +81,8 @@ class Chart:
         """Each pass has its templates by their first word, or under None if they begin with a slot."""
         for stage, templates in enumerate(passes):
             found = [reading for start in range(len(self.words)) for reading in self._at(start, templates, meaning)]
-            for reading in found:
+            first: dict[tuple[int, int], Template] = {}
+            for reading in sorted(found, key=lambda reading: reading.template.rank):
                 filler = Found(reading.end, reading.meaning, reading.is_doubtful)
                 if stage == VALUES:
                     # The lexicon knows better than a library what "7 Uhr" is.
@@ -85,7 +90,8 @@ class Chart:
                     self._values[reading.start] = [*kept, filler]
                 else:
                     self.readings.append(reading)
-                    self._moves[reading.start].append(filler)
+                    if first.setdefault((reading.start, reading.end), reading.template) is reading.template:
+                        self._moves[reading.start].append(filler)
                     if not reading.template.is_bare:
                         self._phrase_starts.add(reading.start)
 

@@ -9,9 +9,9 @@ from unicodedata import normalize
 from isu import limits
 from isu.engine.compiler import Compiler
 from isu.errors import Error
-from isu.language.chart import VALUES, Chart, Reading, Template
+from isu.language.chart import OUTER, VALUES, Chart, Reading, Template
 from isu.language.lexicon import Lexicon, Phrase
-from isu.language.quantities import INSTALL, Found, Quantities
+from isu.language.quantities import INSTALL, Found, Quantities, upcoming
 from isu.language.typos import Typos
 from isu.language.words import Word, cut, spelling
 from isu.model import types as t
@@ -96,22 +96,30 @@ class Hearer:
     def readings(self, text: str, words: list[Word], state: State | None) -> list[Reading]:
         today = self._today or date.today()
         quantities = [list(self.quantities.at(text, words, start, today)) for start in range(len(words))]
-        mended = self._mend(words, quantities) if self._can_doubt else set()
-        values = [[*self._named(words, start), *found] for start, found in enumerate(quantities)]
-        chart = Chart(text, words, values, mended)
+        mended = self._mend(words, quantities) if self._can_doubt else {}
+        values = [self._named(words, start) for start in range(len(words))]
+        for named, found in zip(values, quantities, strict=True):
+            named += [one for one in found if all(one.end != other.end for other in named)]
+        chart = Chart(text, words, values, set(mended))
         chart.fill(
             self._passes,
-            lambda p, terms: self._meaning(state, p, *terms) if p.entry.guard else self._stateless(p, *terms),
+            lambda p, terms: (
+                self._meaning(state, today, p, *terms) if p.entry.guard else self._stateless(today, p, *terms)
+            ),
         )
-        return [reading for reading in chart.readings if self._is_plausible(reading, words, mended, state)]
+        plausible = [reading for reading in chart.readings if self._is_plausible(reading, words, mended, state)]
+        return [r._replace(is_doubtful=True) if r.is_hint and not self._is_expected(r, state) else r for r in plausible]
 
-    def _mend(self, words: list[Word], quantities: Sequence[Sequence[Found]]) -> set[int]:
-        (known, typos), mended = self._spelling, set()
+    def _mend(self, words: list[Word], quantities: Sequence[Sequence[Found]]) -> dict[int, str]:
+        """Put typos right, and give what was typed at each such position."""
+        (known, typos), mended = self._spelling, {}
         taken = {index for start, found in enumerate(quantities) for f in found for index in range(start, f.end)}
         for index, word in enumerate(words):
-            if word.text not in known and index not in taken and (meant := typos.meant(word.text)):
+            if word.text in known or index in taken:
+                continue
+            if meant := typos.meant(word.text):
                 words[index] = word._replace(text=meant)
-                mended.add(index)
+                mended[index] = word.text
         return mended
 
     def _named(self, words: Sequence[Word], start: int) -> list[Found]:
@@ -119,7 +127,7 @@ class Hearer:
         found = [(end, self.names.get(tuple(texts[:end]), ())) for end in range(1, len(texts) + 1)]
         return [Found(start + end, term) for end, terms in found for term in terms]
 
-    def _meaning(self, state: State | None, phrase: Phrase, *fillers: Term) -> Term | None:
+    def _meaning(self, state: State | None, today: date, phrase: Phrase, *fillers: Term) -> Term | None:
         """What a phrase means with these fillers, if the running theory has such moves."""
         meaning = None if fillers or phrase.entry.guard else tree.ground(phrase.subject)
         if not meaning and (state or not phrase.entry.guard):
@@ -129,18 +137,22 @@ class Hearer:
             except Error:
                 return None  # such as arithmetic on a filler that is no number
         if meaning and meaning.tag in CALENDAR:
-            return self._compiler.program.signature.fit(CALENDAR[meaning.tag][0], meaning)
+            return self._compiler.program.signature.fit(CALENDAR[meaning.tag][0], upcoming(meaning, today))
         moves = () if not meaning else meaning.args if meaning.kind is Kind.LIST else (meaning,)
         return meaning if all(map(self._is_move, moves)) else None
 
     def _is_expected(self, reading: Reading, state: State | None) -> bool:
         return state is not None and any(self._compiler.expects(move, state) for move in moves_of(reading))
 
-    def _is_plausible(self, reading: Reading, words: Sequence[Word], mended: set[int], state: State | None) -> bool:
+    def _is_plausible(
+        self, reading: Reading, words: Sequence[Word], mended: dict[int, str], state: State | None
+    ) -> bool:
         """With nothing around it to go by, "place" is no slip for "plane", and "one" no answer, unless expected."""
         first, length = words[reading.start].text, reading.end - reading.start
-        is_guess = length == 1 and reading.start in mended and len(first) < 6
-        is_spelt = reading.template.is_bare and not first[-1].isdigit() and _has_number(reading.meaning)
+        typed = mended.get(reading.start)
+        is_guess = length == 1 and typed is not None and len(first) < 6 and sorted(typed) != sorted(first)
+        is_loose = reading.template.is_bare or reading.template.stage == OUTER
+        is_spelt = is_loose and _has_number(reading.meaning) and not words[reading.end - 1].text[-1].isdigit()
         return not (is_guess or is_spelt) or length == len(words) or self._is_expected(reading, state)
 
     def _choose(self, readings: list[Reading], state: State | None) -> list[Reading]:
@@ -168,13 +180,14 @@ class Hearer:
         if any(moves_of(r) and (not r.template.is_bare or self._is_expected(r, state)) for r in chosen):
             return None
         whole = string(text.strip().rstrip(".!。").strip())
-        moves = (self._stateless(tp.phrase, whole) for tp in self.templates if tp.is_bare and whole.name)
+        moves = (self._stateless(date.min, tp.phrase, whole) for tp in self.templates if tp.is_bare and whole.name)
         return next((move for move in moves if move and self._compiler.expects(move, state)), None)
 
     def _require_libraries(self, words: Sequence[Word], chosen: Sequence[Reading], state: State | None) -> None:
         """Without them, "8 May" would pass for the number 8. Say what is missing instead."""
         sample = next(
-            (self._stateless(tp.phrase, as_term(date.max)) for tp in reversed(self.templates) if tp.is_bare), None
+            (self._stateless(date.min, tp.phrase, as_term(date.max)) for tp in reversed(self.templates) if tp.is_bare),
+            None,
         )
         is_read = any(self._is_expected(reading, state) for reading in chosen)
         if (

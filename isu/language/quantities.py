@@ -6,7 +6,7 @@ Digits, 2027-05-31 and 07:30 need nothing. Other ways of writing them go to the 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -111,7 +111,7 @@ class Quantities:
                 return
 
     def _read_calendar(self, written: str, is_named: bool, today: date) -> tuple[Term, bool] | None:
-        found = self._parse(written, today, "MDY" if self._language == "zh" and "年" not in written else None)
+        found = self._parse(written, today, None)
         if found.date_obj and found.period == "time" and not is_named and not re.fullmatch(r"[\d.]+", written):
             return as_term(found.date_obj.time()), False
         if found.date_obj and found.period == "day" and (is_named or re.fullmatch(r"\d+([./])\d+(\1\d+)?", written)):
@@ -129,3 +129,12 @@ class Quantities:
         with suppress(ValueError, OverflowError):
             return DateDataParser(languages=[self._language], settings=settings).get_date_data(written)
         return DateData()
+
+
+def upcoming(term: Term, today: date) -> Term:
+    """A date whose year, or year and month, are 0 stands for the next such day."""
+    if term.tag != "date/3" or term.args[0].value != 0:
+        return term
+    _, month, day = (part.value for part in term.args)
+    days = (today + timedelta(ahead) for ahead in range(4 * 366))
+    return next((as_term(one) for one in days if one.day == day and month in (0, one.month)), term)

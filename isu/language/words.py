@@ -13,7 +13,8 @@ _WORD = re.compile(
 )
 # In scripts without spaces, and in Korean, whose particles cling to the word, each character counts as a word.
 _SEPARATE = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x9FFF), (0xAC00, 0xD7AF))
-_FOLDING = str.maketrans({"'": None, "’": None, "ı": "i", **dict.fromkeys(map(chr, range(0x300, 0x370)))})
+_DRAWN_OUT = re.compile(r"([a-z])\1\1+")
+_FOLDING = str.maketrans({"’": None, "ı": "i", **dict.fromkeys(map(chr, range(0x300, 0x370)))})
 
 
 class Word(NamedTuple):
@@ -31,7 +32,7 @@ def cut(text: str, offset: int = 0) -> list[Word]:
         if found.lastgroup:
             pass
         elif word.isascii():
-            words.append(Word(word.lower().replace("'", ""), start, start + len(word), pause))
+            words.append(Word(_plain(word), start, start + len(word), pause))
         elif not any(map(_is_separate, word)):
             words.append(Word(folded(word), start, start + len(word), pause))
         else:
@@ -58,11 +59,16 @@ def _characters(run: str, offset: int, pause: bool) -> list[Word]:
     return [head._replace(after_pause=pause), *rest]
 
 
+def _plain(word: str) -> str:
+    """A word in lower case, without the drawn-out letters of "yesss"."""
+    return _DRAWN_OUT.sub(r"\1", word.lower().replace("'", ""))
+
+
 def folded(word: str) -> str:
-    return normalize("NFC", normalize("NFD", word.casefold()).translate(_FOLDING))
+    return _plain(normalize("NFC", normalize("NFD", word.casefold()).translate(_FOLDING)))
 
 
 def spelling(text: str) -> tuple[str, ...]:
     if text.isalpha() and text.isascii():
-        return (text.lower(),)
+        return (_plain(text),)
     return tuple([word.text for word in cut(normalize("NFKC", text))])

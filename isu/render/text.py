@@ -151,7 +151,9 @@ def _reason(found: Finding) -> str:
         is_blank = found.held is not None and not found.held
         return f"{found.path} is {'empty' if is_blank else clipped(_value(found.held))}"
     if isinstance(goal, tree.Not) and found.below:
-        last = found.below[0].findings[-1].bindings
+        last, (first, *_) = found.below[0].findings[-1].bindings, found.below[0].findings
+        if first.member and len(goal.body) == 1 and "_" in tree.variables(goal):
+            return f"{first.path} has {clipped(first.member)}"
         return f"{clipped(', '.join(written(part, last) for part in goal.body))} holds"
     ends = [below.findings[-1] for below in found.below if not below.holds]
     if len(found.below) == len(ends) == 1 and not isinstance(goal, tree.ForAll):

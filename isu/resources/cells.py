@@ -1,10 +1,11 @@
 """What a table's cell, or a value from a Python function, means under a predicate."""
 
 import re
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date, time
 from functools import cache, cached_property
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from unicodedata import normalize
 
 from isu import limits
@@ -39,6 +40,13 @@ def proposition(predicate: str, value: Value) -> Term:
     return compound(predicate, as_term(value))
 
 
+class Column(NamedTuple):
+    """Cells stay text until a look-up comes to them, so that a large table loads quickly."""
+
+    cells: Sequence[str]
+    meaning: Callable[[str], Term | None]
+
+
 class CellReader:
     """`has_points` says that the file is known to write its fractions with a point."""
 
@@ -46,7 +54,16 @@ class CellReader:
         self.predicate, self.sort, self.has_points = predicate, domain.predicates[predicate], has_points
         self._members = {member.name: member for member in domain.individuals.get(self.sort or "", ())}
         self._type = domain.sorts.get(self.sort or "")
-        self.meaning = cache(self._meaning)
+
+    def column(self, cells: Sequence[str], complain: Callable[[Error, int, str], None]) -> Column:
+        """Check each different cell. A complaint gets the error, the row's index and the cell."""
+        for cell in dict.fromkeys(cells):
+            try:
+                if cell.strip() not in SPECIAL:
+                    self.value(cell)
+            except Error as error:
+                complain(error, cells.index(cell), cell)
+        return Column(cells, cache(self._meaning))
 
     def _meaning(self, cell: str) -> Term | None:
         return SPECIAL[cell.strip()] if cell.strip() in SPECIAL else proposition(self.predicate, self.value(cell))

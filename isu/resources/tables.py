@@ -1,22 +1,24 @@
 """Tables whose columns are predicates, and finding the rows that agree with a set of propositions."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from heapq import merge
 from itertools import repeat
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from isu.model.terms import Kind, Term, listed, negate
-from isu.resources.cells import UNKNOWN
+from isu.resources.cells import UNKNOWN, Column
 
 Cells: TypeAlias = tuple[Term | None, ...]  # a proposition for each; None for a *, which agrees with anything
 Index: TypeAlias = Mapping[tuple[bool, ...], Mapping[Cells, list[int]]]
 
 
-class Column(NamedTuple):
-    """Cells stay text until a look-up comes to them, so that a large table loads quickly."""
+class Bound(NamedTuple):
+    """`column operator limit`: what is known of the predicate `limit` bounds the column's values."""
 
-    cells: Sequence[str]
-    meaning: Callable[[str], Term | None]
+    column: str
+    operator: Callable[[Any, Any], bool]
+    limit: str
 
 
 def predicate_name(term: Term) -> str:
@@ -27,12 +29,13 @@ def predicate_name(term: Term) -> str:
 
 
 class Table:
-    def __init__(self, columns: Mapping[str, Column]) -> None:
-        self.columns = columns
+    def __init__(self, columns: Mapping[str, Column], bounds: Sequence[Bound] = ()) -> None:
+        self.columns, self._bounds = columns, bounds
         self._size = len(next(iter(columns.values())).cells)
+        self._sorted: dict[str, tuple[list[int], list[int]]] = {}
         self._indexes: dict[tuple[str, ...], Index] = {}
 
-    def agreeing(self, asked: str, facts: Iterable[Term]) -> list[Term]:
+    def agreeing(self, asked: str, facts: Sequence[Term]) -> list[Term]:
         """The rows, each a list of propositions. What is known of the predicate asked about is set aside."""
         wanted: dict[str, Term] = {}
         excluded: set[Term] = set()
@@ -47,8 +50,31 @@ class Table:
             index.get(tuple([fact for fact, is_filled in zip(wanted.values(), filled, strict=True) if is_filled]), ())
             for filled, index in self._index(tuple(wanted)).items()
         ]
-        rows = map(self._row, hits[0] if len(hits) == 1 else merge(*hits))
+        numbers: Sequence[int] = hits[0] if len(hits) == 1 else list(merge(*hits))
+        for bound in self._bounds:
+            for limit in (fact.args[0] for fact in facts if fact.name == bound.limit):
+                numbers = self._within(numbers, bound, limit)
+        rows = map(self._row, numbers)
         return [listed(row) for row in rows if excluded.isdisjoint(row)]
+
+    def _within(self, numbers: Sequence[int], bound: Bound, limit: Term) -> Sequence[int]:
+        cells, meaning = self.columns[bound.column]
+
+        def passes(number: int) -> bool:
+            fact = meaning(cells[number])
+            return fact is None or (fact is not UNKNOWN and bound.operator(fact.args[0].key, limit.key))
+
+        if len(numbers) < self._size:
+            return list(filter(passes, numbers))
+        # Nothing else narrows the search, so go by the column's order instead of through every row.
+        if bound.column not in self._sorted:
+            facts = list(map(meaning, cells))
+            ranked = sorted((fact.args[0].key, number) for number, fact in enumerate(facts) if fact and fact.args)
+            self._sorted[bound.column] = [n for _, n in ranked], [n for n, fact in enumerate(facts) if fact is None]
+        ordered, wild = self._sorted[bound.column]
+        is_upper = bound.operator(0, 1)
+        cut = bisect_left(ordered, True, key=lambda number: passes(number) != is_upper)
+        return sorted([*(ordered[:cut] if is_upper else ordered[cut:]), *wild])
 
     def _row(self, number: int) -> list[Term]:
         facts = (meaning(cells[number]) for cells, meaning in self.columns.values())

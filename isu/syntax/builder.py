@@ -229,7 +229,7 @@ class Builder:
         return self.heading([*c[:2], *(c[2] if len(c) > 2 else ())])
 
     def listing(self, c: Parts) -> tree.Statement:
-        return tree.Statement(_span(c), _keyword(c[0]), None, c[1])
+        return tree.Statement(_span(c), _keyword(c[0]), None, c[1], c[3] if len(c) > 2 else ())
 
     def state(self, c: Parts) -> tree.Statement:
         return self.listing([c[0], (c[1],)])

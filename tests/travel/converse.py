@@ -34,17 +34,20 @@ class Customer:
     def wants(self, prop):
         if prop.kind is Kind.NEGATION:
             return prop.args[0].name == "depart-day" or not self.wants(prop.args[0])
+        if prop.name == "all":
+            return all(map(self.wants, prop.args[0].args))
         if prop.name == "issue":
             return predicate_name(prop.args[0]) == "price"
         value = prop.args[0].name if prop.args else "yes"
         return self.goal.get(prop.name, value) == value
 
-    def answer(self, name):
-        if name in self.changes:
+    def answer(self, name, is_choice=False):
+        if name in self.changes and not is_choice:
             return self.changes.pop(name)
         self.asked[name] += 1
         replies = self.script["replies"].get(name, ["I'm Swedish"])  # nationality, after a side question
-        return replies[min(self.asked[name], len(replies)) - 1]
+        # A first reply may still name what the customer wanted before a change of mind.
+        return replies[-1 if is_choice else min(self.asked[name], len(replies)) - 1]
 
     def reply(self, turn, has_fare):
         """The next line, or None when the customer has nothing more to say."""
@@ -58,7 +61,7 @@ class Customer:
             options = [option.args[0] for option in last.args[0].args]
             if options[0].name == "issue":
                 return "the fare"
-            return self.answer(next(filter(self.wants, options), options[0]).name)
+            return self.answer(next(filter(self.wants, options), options[0]).name, is_choice=True)
         if last.name == "ask":
             return self.answer(predicate_name(last.args[0]))
         if self.changes:

@@ -1,4 +1,4 @@
-"""Reads a CSV file into a table, checking each cell against its predicate's sort."""
+"""Reads a CSV file into columns, checking each cell against its predicate's sort."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -11,14 +11,13 @@ from isu.analysis.program import Program
 from isu.analysis.report import Report
 from isu.errors import Error, Source, Span, clipped, counted, suggest
 from isu.files import read, within
-from isu.resources.cells import SPECIAL, CellReader, folded
-from isu.resources.tables import Column, Table
+from isu.resources.cells import CellReader, Column, folded
 from isu.syntax import tree
 
 _HEADER_WITHIN = 20  # lines; a spreadsheet often has a title above its table
 
 
-def read_table(name: tree.Pattern, folder: Path, program: Program, report: Report) -> Table:
+def read_csv(name: tree.Pattern, folder: Path, program: Program, report: Report) -> dict[str, Column]:
     path = within(folder, name.name, name.span)
     text = read(path, limits.TABLE_BYTES, name.span)
     source, predicates = Source(str(path), text), {folded(p): p for p in program.domain.predicates}
@@ -46,16 +45,14 @@ def read_table(name: tree.Pattern, folder: Path, program: Program, report: Repor
             cause = f"this row has {counted(len(record), 'cell')}, but the header names {counted(len(named), 'column')}"
             raise Error(cause, place(line, record[0]), f'put a cell with "{delimiter}" in it in double quotes')
     cells = list(zip(*lines.values(), strict=False)) or [()] * len(header)
-    table = {}
-    for index, predicate in zip(used, columns, strict=True):
-        reader = CellReader(predicate, program.domain, has_points=delimiter == ",")
-        for cell in [cell for cell in dict.fromkeys(cells[index]) if cell.strip() not in SPECIAL]:
-            try:
-                reader.value(cell)
-            except Error as error:
-                report.error(error.cause, place([*lines][cells[index].index(cell)], cell), error.fix)
-        table[predicate] = Column(cells[index], reader.meaning)
-    return Table(table)
+
+    def complain(error: Error, row: int, cell: str) -> None:
+        report.error(error.cause, place([*lines][row], cell), error.fix)
+
+    return {
+        predicate: CellReader(predicate, program.domain, delimiter == ",").column(cells[index], complain)
+        for index, predicate in zip(used, columns, strict=True)
+    }
 
 
 def _has_stray(record: Sequence[str], used: Sequence[int]) -> bool:
