@@ -6,16 +6,14 @@ from copy import copy
 from datetime import date
 from enum import Enum
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from isu import files
-from isu.engine.explain import Explainer
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
 from isu.engine.run import AT_CHOOSE, Run, Selector
 from isu.errors import Diagnostic, Error, UnreadableError, clipped, listing, suggest
-from isu.language.hearer import Hearer
-from isu.language.lexicon import Lexicon, lexicon
+from isu.language.lexicon import Lexicon
 from isu.language.speaker import Speaker
 from isu.model.state import State, from_json
 from isu.model.terms import Term, number, string
@@ -24,6 +22,9 @@ from isu.resources.world import Resources, World
 from isu.syntax.parser import parse_term, parse_terms
 from isu.syntax.transcript import Utterance
 from isu.turn import Services, Turn, replay
+
+if TYPE_CHECKING:
+    from isu.language.hearer import Hearer
 
 
 class Sound(Enum):
@@ -43,7 +44,7 @@ class Agent:
         self.loaded, self.has_own_theory, self.today = loaded, is_own_theory, today
         self.program = program = loaded.program
         self.lexicons = {
-            name: lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
+            name: Lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
         }
         tables = open_tables(program, loaded.report)
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
@@ -52,7 +53,7 @@ class Agent:
         self.machine = Machine(program, self.world.look_up)
         self.compiler = self.machine.compiler
         self.speaker = Speaker(self.lexicon, self.compiler)
-        self._services = Services(self.machine, self.speaker, Explainer(self.compiler))
+        self._services = Services(self.machine, self.speaker)
         self._selector: Selector | None = None
         self._doors, self._keeps_run = AT_CHOOSE, bool(resources)
 
@@ -65,7 +66,9 @@ class Agent:
         return self.lexicons[name]
 
     @cached_property
-    def hearer(self) -> Hearer:
+    def hearer(self) -> "Hearer":
+        from isu.language.hearer import Hearer  # the first prompt does without it
+
         return Hearer(self.lexicon, self.compiler, self.today)
 
     def with_selector(self, selector: Selector | None, doors: frozenset[str] = AT_CHOOSE) -> "Agent":

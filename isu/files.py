@@ -12,8 +12,8 @@ from isu.analysis.program import Program, analyse
 from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, Sections, sections
 from isu.errors import Error, Span, UnreadableError, listing, suggest
+from isu.precompiled import parsed
 from isu.syntax import tree
-from isu.syntax.parser import parse_file
 
 _HEADING = re.compile(r"""^[^#"'\n]*?\b(DOMAIN|THEORY)\s*:\s*([^\s#]+)""", re.IGNORECASE | re.MULTILINE)
 _FIRST_KEYWORD = re.compile(r"(?:\s+|#.*)*+([A-Za-z]+)\s*:")
@@ -145,7 +145,7 @@ def open_program(path: Path, theory: Path | None = None) -> Loaded:
 
     def open_file(file: Path) -> Sections:
         if file.resolve() not in opened:
-            document = parse_file(str(file), read(within(file.parent, file.name, None) if file != path else file))
+            document = parsed(file, read(within(file.parent, file.name, None) if file != path else file))
             report.include(document)
             opened[file.resolve()] = sections(document, report)
         return opened[file.resolve()]

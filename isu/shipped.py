@@ -4,14 +4,14 @@ import os
 import sys
 from pathlib import Path
 
-_PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent
 # A wheel holds grammars/ and domains/ inside the package; a clone holds them beside it.
-_ROOT = _PACKAGE if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent
+_ROOT = PACKAGE if (PACKAGE / "grammars").is_dir() else PACKAGE.parent
 
 DOMAINS = _ROOT / "domains"
-THEORIES = _PACKAGE / "theories"
-TEMPLATE = _PACKAGE / "cli" / "starter"
-LEXICONS = _PACKAGE / "language"
+THEORIES = PACKAGE / "theories"
+TEMPLATE = PACKAGE / "cli" / "starter"
+LEXICONS = PACKAGE / "language"
 
 
 def grammar(name: str) -> str:
@@ -19,10 +19,10 @@ def grammar(name: str) -> str:
 
 
 def cache(name: str) -> str | bool:
-    """Where Lark may keep a grammar's tables. They are pickles, so not in a folder that others can write to."""
+    """A file for parser tables or syntax trees. They are pickles, so not in a folder that others can write to."""
     try:
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "isu"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except (OSError, RuntimeError):
         return False
-    return str(folder / f"{name}.{sys.implementation.cache_tag}.tables")
+    return str(folder / f"{name}.{sys.implementation.cache_tag}.pickle")

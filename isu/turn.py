@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import define, frozen
 
-from isu.engine import why as reasons
-from isu.engine.explain import Explainer
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
 from isu.engine.run import Option, Run
@@ -22,6 +20,10 @@ from isu.syntax import tree
 from isu.syntax.parser import parse_term
 from isu.syntax.transcript import Utterance
 
+if TYPE_CHECKING:  # imported on use, to keep the start quick
+    from isu.engine.explain import Explainer
+    from isu.engine.why import Origin, Why
+
 
 @frozen(eq=False)
 class Services:
@@ -29,7 +31,12 @@ class Services:
 
     machine: Machine
     speaker: Speaker
-    explainer: Explainer
+
+    @cached_property
+    def explainer(self) -> "Explainer":
+        from isu.engine.explain import Explainer
+
+        return Explainer(self.machine.compiler)
 
 
 @define(eq=False, repr=False)  # not frozen, which would make every step a tenth slower
@@ -104,11 +111,13 @@ class Turn(Displayed):
         return tuple(event for event in self.events if isinstance(event, Firing) and event.rule)
 
     @property
-    def explainer(self) -> Explainer:
+    def explainer(self) -> "Explainer":
         return self._services.explainer.of(self._replay)
 
-    def why(self, rule: str | Firing) -> reasons.Why:
-        return reasons.why(rule.name if isinstance(rule, Firing) else str(rule), self.events, self.explainer)
+    def why(self, rule: str | Firing) -> "Why":
+        from isu.engine.why import why
+
+        return why(rule.name if isinstance(rule, Firing) else str(rule), self.events, self.explainer)
 
     def __repr__(self) -> str:
         return f"<Turn {', '.join(map(str, self._said)) or 'silence'}>"
@@ -132,11 +141,13 @@ def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
     return run
 
 
-def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = None) -> reasons.Origin:
+def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = None) -> "Origin":
     """How a fact in the last turn's state got there. `turns` are the dialogue's turns from its opening on.
 
     Without a `path`, it is the first field that holds the fact.
     """
+    from isu.engine.why import arrival
+
     turns, term = (
         [turns] if isinstance(turns, Turn) else list(turns),
         parse_term(fact) if isinstance(fact, str) else fact,
@@ -151,6 +162,6 @@ def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = No
     # A turn that goes on after an action is the same turn of the dialogue.
     numbers = accumulate(turn._call[0] is Machine.step for turn in turns)
     for number, turn in reversed(list(zip(map(int, numbers), turns, strict=True))):
-        if found := reasons.arrival(term, paths[0], number, turn.events, turn.explainer):
+        if found := arrival(term, paths[0], number, turn.events, turn.explainer):
             return found
     raise Error(f"{clipped(term)} was in {paths[0]} before the first of these turns")

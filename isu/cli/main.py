@@ -50,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
     try:
         status: int = import_module(f"isu.cli.{args.command}").run(args)
+        gc.freeze()  # spares the exit a last sweep
         return status
     except Error as error:
         complain(error)

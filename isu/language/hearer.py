@@ -51,9 +51,8 @@ class Hearer:
         self._lengths: dict[str, int] = {}  # of the longest name that begins with each word
         for name in filter(None, self.names):
             self._lengths[name[0]] = max(len(name), self._lengths.get(name[0], 0))
-        self.templates = [
-            Template.of(phrase, rank, self._text_slots(phrase)) for rank, phrase in enumerate(lexicon.hear)
-        ]
+        heard = (phrase for phrase in (*lexicon.own, *lexicon.base) if not phrase.is_said)
+        self.templates = [Template.of(phrase, rank, self._text_slots(phrase)) for rank, phrase in enumerate(heard)]
         self._passes: list[dict[str | None, list[Template]]] = [{}, {}, {}, {}]
         for template in self.templates:
             first = template.items[0]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from pathlib import Path
 
-from attrs import Factory, define, frozen
+from attrs import frozen
 
 from isu import shipped
 from isu.analysis.patterns import Scope
@@ -16,8 +17,9 @@ from isu.files import read
 from isu.language.words import spelling
 from isu.model.terms import Kind, Term
 from isu.model.types import ANY
+from isu.precompiled import parsed
 from isu.syntax import tree
-from isu.syntax.parser import parse, parse_file
+from isu.syntax.parser import parse
 
 _SLOT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
@@ -32,45 +34,53 @@ class Phrase:
     span: Span
 
     @property
+    def is_said(self) -> bool:
+        return self.entry.keyword == "SAY"
+
+    @property
     def slots(self) -> list[tree.Expression]:
         return [part for part in self.parts if not isinstance(part, str)]
 
 
-@define
-class Lexicon:
-    language: str
-    say: list[Phrase] = Factory(list)  # the domain's first, then the base lexicon's
-    hear: list[Phrase] = Factory(list)
-    base: frozenset[Phrase] = frozenset()
-    words: dict[Term, list[str]] = Factory(dict)
+@cache
+def _base_text(language: str) -> tuple[Path, str]:
+    files = {path.stem: path for path in shipped.LEXICONS.glob("*.isu")}
+    path = files.get(language.split("-")[0])
+    return (path, read(path)) if path else (Path(), "")
 
 
 @cache
 def _base(language: str) -> Sequence[Phrase]:
-    files = {path.stem: path for path in shipped.LEXICONS.glob("*.isu")}
-    if not (path := files.get(language.split("-")[0])):
-        return ()
-    document = parse_file(str(path), read(path))
+    document = parsed(*_base_text(language))
     if document.faults:
         raise Error.of(document.faults)
     return [p for entry in document.declarations if isinstance(entry, tree.Statement) for p in _phrases(entry)]
 
 
-def lexicon(program: Program, language: str, report: Report, is_own_theory: bool) -> Lexicon:
-    found, phrases = Lexicon(language, base=frozenset(_base(language))), list[Phrase]()
-    individuals = {member for sort in program.domain.individuals.values() for member in sort}
-    for entry in program.domain.languages.get(language, ()):
-        try:
-            if entry.keyword == "WORDS":
-                _add_words(found, entry, individuals, report)
-            else:
-                phrases += _phrases(entry)
-        except Error as error:
-            report.extend(error.diagnostics)
-    checker = _EntryChecker(program, [*phrases, *_base(language)], report, is_own_theory)
-    for phrase in [*filter(checker.is_usable, phrases), *filter(checker.suits, _base(language))]:
-        (found.say if phrase.entry.keyword == "SAY" else found.hear).append(phrase)
-    return found
+class Lexicon:
+    """`own` has the domain's phrases that suit the running theory, and `base` those of the base lexicon."""
+
+    def __init__(self, program: Program, language: str, report: Report, is_own_theory: bool) -> None:
+        self.language, phrases = language, list[Phrase]()
+        self.words: dict[Term, list[str]] = {}
+        individuals = {member for sort in program.domain.individuals.values() for member in sort}
+        for entry in program.domain.languages.get(language, ()):
+            try:
+                if entry.keyword == "WORDS":
+                    _add_words(self, entry, individuals, report)
+                else:
+                    phrases += _phrases(entry)
+            except Error as error:
+                report.extend(error.diagnostics)
+        # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
+        made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
+        made_up.update(re.findall(r"\{([\w-]+)\(", _base_text(language)[1]))
+        self._checker = _EntryChecker(program, made_up, report, is_own_theory)
+        self.own = list(filter(self._checker.is_usable, phrases))
+
+    @cached_property
+    def base(self) -> dict[Phrase, None]:
+        return dict.fromkeys(filter(self._checker.suits, _base(self.language)))
 
 
 def _text(item: tree.Expression) -> str:
@@ -124,10 +134,8 @@ def _names(*nodes: tree.Node) -> list[tree.Pattern]:
 class _EntryChecker:
     """Tells an entry with a slip in it from one that is meant for another theory."""
 
-    def __init__(self, program: Program, phrases: Sequence[Phrase], report: Report, is_own_theory: bool) -> None:
-        self.program, self.report, self.is_own_theory = program, report, is_own_theory
-        # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
-        self.made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
+    def __init__(self, program: Program, made_up: set[str], report: Report, is_own_theory: bool) -> None:
+        self.program, self.made_up, self.report, self.is_own_theory = program, made_up, report, is_own_theory
         self._checker = Checker(program.ontology, report.apart())
         self._scopes: dict[tree.Statement, Scope | None] = {}
 
@@ -157,9 +165,10 @@ class _EntryChecker:
         if not phrase.entry.guard:
             return True
         known = tree.variables(phrase.subject) if phrase.entry.keyword == "SAY" else tree.variables(*phrase.slots)
-        self._checker.report = self.report.apart()
-        self._checker.conditions(phrase.entry.guard, Scope(dict.fromkeys(set(known) - {"_"}, ANY)))
-        return not self._checker.report.errors
+        Checker(self.program.ontology, report := Report()).conditions(
+            phrase.entry.guard, Scope(dict.fromkeys(set(known) - {"_"}, ANY))
+        )
+        return not report.errors
 
     def _subject(self, phrase: Phrase) -> Scope | None:
         homes, domain, subject = self.program.ontology.homes, self.program.domain, phrase.subject

@@ -17,6 +17,7 @@ from isu.model.terms import Term, as_term, number
 INSTALL = 'in a clone of isu, run: pip install ".[language]"'
 _LONGEST = 8  # words
 _DECIMAL_COMMA = {"de", "es", "fr", "it", "nl", "pt", "sv"}
+_SUFFIXES = {"st", "nd", "rd", "th"}
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = "january february march april may june july august september october november december"
 
@@ -88,7 +89,8 @@ class Quantities:
         relative = [name for key, names in info.get("relative-type", {}).items() if " day" in key for name in names]
         naming = words(name for key in (*_DAYS, *_MONTHS.split(), "day", "week") for name in info.get(key, ()))
         others = words(name for key in ("am", "pm", "in", "ago", "hour") for name in info.get(key, ()))
-        return naming | words(relative), others | {"noon", "midnight", "next"}, words(info.get("skip", ()))
+        naming |= words(relative)
+        return naming, others | {"noon", "midnight", "next"}, words(info.get("skip", ())) - naming
 
     def _dates(self, text: str, words: Sequence[Word], start: int, today: date) -> Iterator[Found]:
         naming, others, links = self._vocabulary
@@ -100,10 +102,7 @@ class Quantities:
             end += 1
         for stop in range(end, start, -1):
             run = [word.text for word in words[start:stop]]
-            # Alone, "sat" and "may" are more often other words, and "8" is a number.
-            if (len(run) == 1 and len(run[0]) < 4 and run[0].isascii()) or (
-                run[-1] in links and not run[-2:][0].isdigit()
-            ):
+            if not _could_be_whole(run, links):
                 continue
             written, is_named = text[words[start].start : words[stop - 1].end], not naming.isdisjoint(run)
             if found := self._calendar(written, is_named, today):
@@ -112,9 +111,17 @@ class Quantities:
 
     def _read_calendar(self, written: str, is_named: bool, today: date) -> tuple[Term, bool] | None:
         found = self._parse(written, today, None)
-        if found.date_obj and found.period == "time" and not is_named and not re.fullmatch(r"[\d.]+", written):
+        if (
+            found.date_obj
+            and found.period == "time"
+            and not is_named
+            and not re.search(r"^[\d.]+$|\d[-/]\d|\d\.\d+\.\d", written)
+        ):
             return as_term(found.date_obj.time()), False
         if found.date_obj and found.period == "day" and (is_named or re.fullmatch(r"\d+([./])\d+(\1\d+)?", written)):
+            # The library takes any number after a day and a month for a year, as in "8 May, 2 adults".
+            if is_named and abs(found.date_obj.year - today.year) > 1 and str(found.date_obj.year) not in written:
+                return None
             # 5/2 is in February in London, and in May in New York.
             other = self._parse(written, today, "DMY").date_obj if self._language == "en" and not is_named else None
             return as_term(found.date_obj.date()), other not in (None, found.date_obj)
@@ -138,3 +145,10 @@ def upcoming(term: Term, today: date) -> Term:
     _, month, day = (part.value for part in term.args)
     days = (today + timedelta(ahead) for ahead in range(4 * 366))
     return next((as_term(one) for one in days if one.day == day and month in (0, one.month)), term)
+
+
+def _could_be_whole(run: Sequence[str], links: set[str]) -> bool:
+    """Alone, "sat" and "may" are more often other words. In "8 May at 7", the 7 is no part of the date."""
+    if len(run) == 1:
+        return len(run[0]) > 3 or not run[0].isascii()
+    return run[-2].isdigit() if run[-1] in links else not (run[-1].isdigit() and run[-2] in links - _SUFFIXES)

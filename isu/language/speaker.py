@@ -1,7 +1,7 @@
 """Generation: from the system's moves to words."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from isu import limits
 from isu.engine.compiler import Compiler
@@ -18,18 +18,25 @@ class Speaker:
         self._lexicon, self._find = lexicon, compiler.find
         self._individuals = compiler.relations.individual
         self._goals = cache(_goals)
-        self._rank = {phrase: rank for rank, phrase in enumerate(lexicon.say)}
-        self._index: dict[object, list[Phrase]] = {}
-        for phrase in lexicon.say:
-            self._index.setdefault(_key(phrase.subject), []).append(phrase)
-        lists = [p.subject for p in lexicon.say if isinstance(p.subject, tree.Pattern) and p.subject.kind is Kind.LIST]
-        self._runs = sorted({len(subject.args) for subject in lists if subject.args}, reverse=True)
+
+    @cached_property
+    def _own(self) -> "_Index":
+        return _Index(self._lexicon.own)
+
+    @cached_property
+    def _base(self) -> "_Index":
+        return _Index(self._lexicon.base)
+
+    def _candidates(self, term: Term) -> Iterator[Phrase]:
+        yield from self._own.phrases(term)
+        yield from self._base.phrases(term)
 
     def say(self, moves: Sequence[Term], state: State | None) -> str:
         """An entry for a list says several moves at once. A move that nothing says is printed as a term."""
         text, position = "", 0
+        lengths = sorted(self._own.runs | self._base.runs, reverse=True) if moves[1:] else []
         while position < len(moves):
-            runs = ((n, listed(moves[position : position + n])) for n in self._runs if position + n <= len(moves))
+            runs = ((n, listed(moves[position : position + n])) for n in lengths if position + n <= len(moves))
             for length, term in (*runs, (1, moves[position])):  # noqa: B007
                 if (sentence := self.words_for(term, state)) is not None:
                     break
@@ -63,14 +70,29 @@ class Speaker:
         return term.args[0].name.replace("-", " ") if term.tag == "spelt/1" and not term.args[0].args else None
 
     def _matches(self, term: Term, state: State | None) -> Iterator[tuple[Phrase, dict[str, Term]]]:
-        phrases = [phrase for key in (term, term.tag, None) for phrase in self._index.get(key, ())]
-        for phrase in sorted(phrases, key=self._rank.__getitem__):
+        for phrase in self._candidates(term):
             if tree.ground(phrase.subject) and not phrase.entry.guard and not phrase.slots:
                 yield phrase, {}
             elif state or not phrase.entry.guard:
                 for values in self._find(self._goals(phrase), state, {"$term": term}):
                     yield phrase, values
                     break
+
+
+class _Index:
+    """SAY phrases by what their patterns could match."""
+
+    def __init__(self, phrases: Iterable[Phrase]) -> None:
+        self._by_key: dict[object, list[tuple[int, Phrase]]] = {}
+        self.runs: set[int] = set()  # how many moves the entries for lists say at once
+        for rank, phrase in enumerate(phrase for phrase in phrases if phrase.is_said):
+            self._by_key.setdefault(_key(subject := phrase.subject), []).append((rank, phrase))
+            if isinstance(subject, tree.Pattern) and subject.kind is Kind.LIST and subject.args[1:]:
+                self.runs.add(len(subject.args))
+
+    def phrases(self, term: Term) -> list[Phrase]:
+        ranked = [pair for key in (term, term.tag, None) for pair in self._by_key.get(key, ())]
+        return [phrase for _, phrase in sorted(ranked)]
 
 
 def _key(subject: tree.Expression) -> object:

@@ -1,6 +1,6 @@
 """Syntax trees. Every node knows its place in its file, and is equal only to itself."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from attrs import frozen
@@ -236,10 +236,13 @@ Declaration: TypeAlias = Statement | Heading | Clause | Macro | Rule | Algorithm
 Node: TypeAlias = Expression | Name | Condition | Effect | Control
 
 
-def children(node: Node) -> Iterable[Node]:
-    if isinstance(node, Variable | Name):
+_LEAVES, _WITH_ARGS = (Variable, Name), (Pattern, Call, Comparison, Cons, Arithmetic)
+
+
+def children(node: Node) -> Sequence[Node]:
+    if isinstance(node, _LEAVES):
         return ()
-    if isinstance(node, Pattern | Call | Comparison | Cons | Arithmetic):
+    if isinstance(node, _WITH_ARGS):
         return node.args
     match node:
         case Application():
@@ -265,12 +268,19 @@ def walk(*nodes: Node) -> Iterator[Node]:
     todo = list(reversed(nodes))
     while todo:
         yield (node := todo.pop())
-        todo += reversed([*children(node)])
+        todo += children(node)[::-1]
 
 
 def variables(*nodes: Node) -> list[str]:
     """The names of the variables below the nodes, `_` included, each once."""
-    return list(dict.fromkeys(node.name for node in walk(*nodes) if isinstance(node, Variable)))
+    names: dict[str, None] = {}
+    todo = list(reversed(nodes))
+    while todo:
+        if isinstance(node := todo.pop(), Variable):
+            names[node.name] = None
+        elif not (isinstance(node, Pattern) and node.ground):
+            todo += children(node)[::-1]
+    return list(names)
 
 
 def ground(node: object) -> Term | None:

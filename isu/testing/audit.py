@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
+from random import Random
 
 from isu.agent import Agent
 from isu.errors import Diagnostic, Error, Span, clipped, listing
@@ -16,12 +18,12 @@ from isu.model.types import INDIVIDUAL
 from isu.syntax import tree
 from isu.syntax.printer import written
 from isu.testing.walks import Walker
+from isu.turn import Turn
 
 _DIALOGUES, _LENGTH = 60, 30
 
 
 def audit(agent: Agent, languages: list[str]) -> Iterator[Diagnostic]:
-    said = _system_moves(agent) if languages else {}
     individuals = agent.program.signature.extent(INDIVIDUAL).members
     for language in languages:
         lexicon = agent.lexicons[language]
@@ -29,6 +31,7 @@ def audit(agent: Agent, languages: list[str]) -> Iterator[Diagnostic]:
         place = agent.program.domain.headings[language].span
         yield from _misheard(agent, lexicon, speaker, hearer)
         yield from _ambiguous(agent, lexicon, hearer)
+        said = _system_moves(agent, hearer)
         unsaid = {
             _shape(move, individuals): move
             for move, state in reversed(said.items())
@@ -46,9 +49,18 @@ def _warning(cause: str, place: Span, fix: str) -> Diagnostic:
     return Diagnostic(cause, place, fix, "warning")
 
 
-def _system_moves(agent: Agent) -> dict[Term, State]:
+def _system_moves(agent: Agent, hearer: Hearer) -> dict[Term, State]:
     """What the system says in some random dialogues, each with a state. Every one is a move that it can make."""
-    walker, said = Walker(agent, seed=0), dict[Term, State]()
+    random, names = Random(0), [" ".join(name) for name in hearer.names] + ["2", "2027-05-31", "07:30"]
+
+    by_entry = [list(group) for _, group in groupby(hearer.templates, lambda template: template.phrase.entry)]
+
+    def heard(turn: Turn) -> tuple[Term, ...]:
+        """Only what words can express: no user needs an answer to a move that nothing is heard as."""
+        items = random.choice(random.choice(by_entry)).items if by_entry else ()
+        return hearer.hear(" ".join(i if isinstance(i, str) else random.choice(names) for i in items), turn.state).moves
+
+    walker, said = Walker(agent, 0, heard), dict[Term, State]()
     with suppress(Error):  # faults that only running shows are for the tests to report
         for _ in range(_DIALOGUES):
             said |= {move: turn.state for turn in walker.dialogue(_LENGTH) for move in turn.moves}

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
@@ -108,7 +108,8 @@ def _check(transcript: Transcript, agent: Agent) -> None:
         raise Error.of(faults)
 
 
-def run_dialogue(suite: Suite, dialogue: Dialogue) -> Failure | None:
+def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], object] = id) -> Failure | None:
+    """The first failure, if any. `watch` sees each turn of each exchange that passes."""
     state = None
     for exchange in dialogue.exchanges:
         place = (exchange.user and exchange.user.span) or dialogue.span
@@ -123,6 +124,8 @@ def run_dialogue(suite: Suite, dialogue: Dialogue) -> Failure | None:
                 return Failure(Diagnostic("this turn ended in an error", place, str(fault)), turns)
             is_here = fault.place and fault.place.source is place.source
             return Failure(Diagnostic(fault.cause, fault.place if is_here else place, fault.fix), turns)
+        for turn in turns:
+            watch(turn)
         state = turns[-1].state
     return None
 

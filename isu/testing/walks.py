@@ -1,6 +1,6 @@
 """Random dialogues: mostly what the theory expects, and otherwise any move at all."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, time
 from random import Random
 
@@ -16,8 +16,11 @@ _SCORES = (1.0, 1.0, 1.0, 1.0, 0.8, 0.6)
 
 
 class Walker:
-    def __init__(self, agent: Agent, seed: int) -> None:
+    """`unexpected` gives the moves that are not among the expected; by default, any that the user can make."""
+
+    def __init__(self, agent: Agent, seed: int, unexpected: Callable[[Turn], Sequence[Term]] | None = None) -> None:
         self.agent, self.random = agent, Random(seed)
+        self._unexpected = unexpected or (lambda _: [*filter(None, [self.sample(agent.program.user_moves)])])
         self._signature: Signature = agent.program.signature
         self._members: dict[t.Type, list[Term]] = {}
 
@@ -42,13 +45,13 @@ class Walker:
         groups: dict[object, list[Term]] = {}
         for move in expected:
             groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
-        picks = (
-            self.random.choice(self.random.choice([*groups.values()]))
-            if groups and self.random.random() < 0.6
-            else self.sample(self.agent.program.user_moves)
-            for _ in range(count)
-        )
-        return tuple(filter(None, picks))
+        moves: list[Term] = []
+        for _ in range(count):
+            if groups and self.random.random() < 0.6:
+                moves.append(self.random.choice(self.random.choice([*groups.values()])))
+            else:
+                moves += self._unexpected(turn)
+        return tuple(moves)
 
     def dialogue(self, length: int) -> Iterator[Turn]:
         agent, program = self.agent, self.agent.program

@@ -13,7 +13,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import isu
 
@@ -75,6 +77,65 @@ def turn():
         lambda: drain(YARDSTICK["run"], theirs), lambda: drain(lambda s: play(agent, s), ours)
     )
     report("a turn of ibis1 on fares", compiled / count, f"{compiled / by_hand:.2f} times the yardstick")
+
+
+@benchmark
+def layers():
+    scripts = enquiries(1000, seed=int(time.time()))[1]
+    agents = {name: isu.load("fares", theory=name) for name in ("ibis1", "ibis2", "ibis3", "ibis4", "ibis-plus")}
+    for agent in agents.values():
+        assert all(any("price(" in str(move) for move in play(agent, script)[-1]) for script in scripts[:50])
+    times = side_by_side(*(partial(drain, partial(play, agent), scripts) for agent in agents.values()))
+    for name, seconds in [*zip(agents, times, strict=True)][1:]:
+        report(f"a turn of {name} on fares", seconds / sum(map(len, scripts)), f"{seconds / times[0]:.1f} times ibis1")
+
+
+def names(count):
+    random = Random(0)
+    syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
+    return list(dict.fromkeys("".join(random.choices(syllables, k=4)) for _ in range(count * 2)))[:count]
+
+
+@benchmark
+def hearing():
+    def job(count):
+        cities = names(count)
+        (path := FOLDER / f"names{count}.isu").write_text(
+            f"DOMAIN: d USES: ibis3 SORT: city = {' | '.join(cities)} PRED: dest(city), orig(city), price(int)"
+            " PLAN: ?x.price(x) = [findout(?x.dest(x)), findout(?x.orig(x))]"
+            ' LANGUAGE: en HEAR: answer(dest(C)) = "to {C}" HEAR: answer(orig(C)) = "from {C}"'
+        )
+        agent, random = isu.load(path), Random(1)
+        state = agent.step(agent.start().state, isu.moves("ask(?x.price(x))")).state
+        # Every fifth sentence has a typo in it.
+        pairs = [(random.choice(cities), random.choice(cities) + "x" * (i % 5 == 0)) for i in range(1000)]
+        sentences = [f"Well, I would like to go from {a} to {b} if that is possible" for a, b in pairs]
+        return lambda: drain(lambda sentence: agent.hearer.hear(sentence, state), sentences)
+
+    few, many = side_by_side(job(50), job(10_000))
+    report("interpreting a sentence, with 50 names", few / 1000)
+    report("the same with 10,000 names", many / 1000, f"{many / few:.2f} times that")
+
+
+@benchmark
+def tables():
+    def job(side):
+        cities = names(side)
+        rows = "".join(f"{a},{b},{len(a) + i}\n" for i, a in enumerate(cities) for b in cities)
+        (FOLDER / f"rows{side}.csv").write_text(f"orig,dest,price\n{rows}")
+        (path := FOLDER / f"rows{side}.isu").write_text(
+            f"DOMAIN: d USES: ibis1 SORT: city = {' | '.join(cities)} PRED: dest(city), orig(city), price(int)"
+            f' TABLE: "rows{side}.csv"'
+        )
+        random, question, began = Random(1), isu.term("?x.price(x)"), time.perf_counter()
+        world = isu.load(path).world
+        asked = [isu.moves(f"dest({random.choice(cities)}), orig({random.choice(cities)})") for _ in range(300)]
+        assert len(world.look_up([], question, asked[0])) == 1
+        report(f"loading and indexing {side * side:,} rows", time.perf_counter() - began)
+        return lambda: drain(lambda facts: world.look_up([], question, facts), asked)
+
+    few, many = side_by_side(job(10), job(317))
+    report("a look-up in 100,489 rows", many / 300, f"{many / few:.2f} times one in 100 rows")
 
 
 @benchmark

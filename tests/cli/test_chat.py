@@ -123,3 +123,14 @@ def test_at_a_terminal_with_history_completion_and_reload(write):
         assert chat.wait(20) == 0
     finally:
         chat.kill()
+
+
+def test_actions_are_performed_by_functions_or_asked_for(command, tmp_path):
+    lines = "set the temperature in the hall to 22 degrees\n{}how warm is it?\n{}:save " + f"{tmp_path}/{{}}\n"
+    device = shipped.DOMAINS / "heating" / "boiler.py"
+    with_device = command("chat", "heating", "--resources", device, typed=lines.format("", "", "a"))[1]
+    by_hand = command("chat", "heating", typed=lines.format("nonsense\nok\n", "temperature(22)\n", "b"))
+    assert "It is 22 degrees." in with_device
+    assert "not an outcome of setTarget" in by_hand[2]
+    assert (tmp_path / "a.dialogue").read_text() == (tmp_path / "b.dialogue").read_text()
+    assert command("test", tmp_path)[0] == 0

@@ -30,6 +30,11 @@ def agent(load):
     [
         ("Monday", "answer(monday)"),
         ("agenda", ""),
+        ("Mnoday", ""),
+        ("MALMO", "answer(malmö)"),
+        ("yesss", "answer(yes)"),
+        ("not to Oslo or York", "answer(~dest(oslo)), answer(~york)"),
+        ("I don't mind Oslo", "answer(oslo)"),
         ("MALMÖ!", "answer(malmö)"),
         ("malmo\u0308", "answer(malmö)"),
         ("to New York", "answer(dest(new-york))"),
@@ -62,6 +67,8 @@ def test_hearing(agent, words, moves):
         ("greet, quit, quit", "Hello and goodbye. Goodbye."),
         ("answer(orig(oslo))", "answer(orig(oslo))"),
         ("ask(?visa)", "ask(?visa)"),
+        ("ask({?dest(oslo), ?orig(york), ?visa})", "ask({?dest(oslo), ?orig(york), ?visa})"),
+        ("ask({?dest(oslo), ?orig(york)})", "Do you mean dest Oslo or orig york?"),
     ],
 )
 def test_saying(agent, moves, words):

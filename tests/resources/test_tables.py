@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing, nullcontext
+
 import pytest
 from support import talk, texts, theory
 
@@ -106,3 +109,59 @@ def test_a_function_is_asked_once_even_if_the_turn_is_explained(load):
 def test_faults_of_functions(load, resources, message):
     with pytest.raises(isu.Error, match=message):
         talk(load(ASKING, resources=resources), "")
+
+
+@pytest.fixture
+def bounded(load, tmp_path):
+    def bounded(comparisons, *facts):
+        (tmp_path / "t.csv").write_text(CLEAN + "rome,friday,no,*\nparis,friday,no,\n")
+        agent = load(ASKING + f'PRED: budget(int), least(int) TABLE: "t.csv" IF: {comparisons}')
+        turn = talk(agent, "/" + ", ".join(f"answer({fact})" for fact in facts))[-1]
+        return [str(row.args[-1]) for row in turn.state["OUT"]]
+
+    return bounded
+
+
+@pytest.mark.parametrize(
+    ("facts", "found"),
+    [
+        (["budget(20)"], ["price(10)", "price(20)", "~visa"]),
+        (["least(20)"], ["price(30)", "~visa"]),
+        (["least(10)", "budget(25)"], ["price(20)", "~visa"]),
+        (["dest(oslo)", "budget(19)"], ["price(10)"]),
+        (["dest(paris)", "budget(99)"], []),
+    ],
+)
+def test_comparisons(bounded, facts, found):
+    assert bounded("price <= budget, least < price", *facts) == found
+
+
+@pytest.mark.parametrize(
+    ("comparison", "message"),
+    [("price <= budgt", "did you mean budget"), ("price < dest", "both take"), ("least < budget", "is a column")],
+)
+def test_faults_of_comparisons(bounded, comparison, message):
+    with pytest.raises(isu.Error, match=message):
+        bounded(comparison)
+
+
+@pytest.mark.parametrize(
+    ("columns", "last", "message"),
+    [
+        ('id, dest, "When", visa, price', "'New York', '*', 0, 30.0", None),
+        ("id, dest, whenn, visa, price", "'oslo', '*', 0, 30", "did you mean when"),
+        ('id, dest, "when", visa, price', "'mars', '*', 0, 30", 'in row 3 of the "fares": mars is not a city'),
+    ],
+)
+def test_an_sqlite_file(load, tmp_path, columns, last, message):
+    with closing(sqlite3.connect(tmp_path / "t.db")) as database:
+        database.executescript(f"""CREATE TABLE other (x); CREATE TABLE 'the "fares"' ({columns});
+            INSERT INTO 'the "fares"' VALUES (1, 'oslo', 'monday', 1, 10), (2, 'oslo', 'friday', 0, 20), (3, {last})""")
+    with pytest.raises(isu.Error, match=message) if message else nullcontext():
+        assert texts(talk(load(ASKING + 'TABLE: "t.db"'), "")[-1].state["OUT"]) == OSLO + NEW_YORK
+
+
+def test_a_file_that_is_no_database(load, write):
+    write("t.db", CLEAN)
+    with pytest.raises(isu.Error, match="cannot be read as an SQLite database"):
+        load(ASKING + 'TABLE: "t.db"')
