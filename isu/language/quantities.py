@@ -151,4 +151,6 @@ def _could_be_whole(run: Sequence[str], links: set[str]) -> bool:
     """Alone, "sat" and "may" are more often other words. In "8 May at 7", the 7 is no part of the date."""
     if len(run) == 1:
         return len(run[0]) > 3 or not run[0].isascii()
-    return run[-2].isdigit() if run[-1] in links else not (run[-1].isdigit() and run[-2] in links - _SUFFIXES)
+    if run[-1] in links:
+        return run[-1] in _SUFFIXES and run[-2].isdigit()
+    return not (run[-1].isdigit() and run[-2] in links - _SUFFIXES)
