@@ -5,7 +5,7 @@ of other moves.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from attrs import frozen
@@ -14,7 +14,7 @@ from isu.language.lexicon import Phrase
 from isu.language.quantities import Found
 from isu.language.words import Word, spelling
 from isu.model.signature import CALENDAR
-from isu.model.terms import Term, string
+from isu.model.terms import Kind, Term, string
 from isu.syntax import tree
 
 VALUES, MOVES, OUTER, TEXTS = range(4)  # the passes; free text goes last, to see where other phrases begin
@@ -44,12 +44,15 @@ class Template:
     items: Sequence[Item]
     rank: int
     stage: int
-    text_slots: frozenset[str]
+    text_slots: Mapping[str, bool]  # for each, whether it takes only a proper name
 
     @classmethod
-    def of(cls, phrase: Phrase, rank: int, text_slots: frozenset[str]) -> "Template":
+    def of(cls, phrase: Phrase, rank: int, text_slots: Mapping[str, bool]) -> "Template":
         items = [item for part in phrase.parts for item in (_words(part) if isinstance(part, str) else [part])]
-        is_value = isinstance(phrase.subject, tree.Pattern) and phrase.subject.tag in CALENDAR
+        subject = phrase.subject
+        is_value = isinstance(subject, tree.Arithmetic) or (
+            isinstance(subject, tree.Pattern) and subject.tag in CALENDAR
+        )
         is_outer = any(not isinstance(slot, tree.Variable) for slot in phrase.slots)
         return cls(
             phrase,
@@ -69,6 +72,12 @@ def _words(text: str) -> list[str]:
     return [*spelling(first), *(item for piece in others for item in (GAP, *spelling(piece)))]
 
 
+def _whole(values: list[Found]) -> list[Found]:
+    """The 8 of "8 March" is no number."""
+    end = max((value.end for value in values if value.term.tag in CALENDAR), default=0)
+    return [value for value in values if value.end >= end or value.term.kind is not Kind.NUMBER]
+
+
 class Chart:
     def __init__(self, text: str, words: Sequence[Word], values: list[list[Found]], mended: set[int]) -> None:
         """`mended` has the positions of words that were taken for typos."""
@@ -79,7 +88,10 @@ class Chart:
 
     def fill(self, passes: Sequence[dict[str | None, list[Template]]], meaning: Meanings) -> None:
         """Each pass has its templates by their first word, or under None if they begin with a slot."""
-        for stage, templates in enumerate(passes):
+        # Values go twice, so that "in the evening" can build on "half past nine".
+        for stage, templates in [(VALUES, passes[VALUES]), *enumerate(passes)]:
+            if stage == MOVES:
+                self._values = list(map(_whole, self._values))
             found = [reading for start in range(len(self.words)) for reading in self._at(start, templates, meaning)]
             first: dict[tuple[int, int], Template] = {}
             for reading in sorted(found, key=lambda reading: reading.template.rank):
@@ -142,11 +154,22 @@ class Chart:
             return () if self.words[at].after_pause else self._moves[at]
         if slot.name not in template.text_slots:
             return self._values[at]
+        if template.text_slots[slot.name]:
+            return self._proper_name(at)
         end = at + 1
         while end < len(self.words) and end not in self._phrase_starts and not self._ends_clause(end):
             end += 1
         start = self.words[at].start
         return [Found(stop, string(self.text[start : self.words[stop - 1].end])) for stop in range(at + 1, end + 1)]
+
+    def _proper_name(self, at: int) -> Sequence[Found]:
+        """Capitalised words that mean nothing to the lexicon."""
+        words, end = self.words, at
+        while end < len(words) and not self._moves[end] and not (end > at and words[end].after_pause):
+            if not self.text[words[end].start : words[end].end].istitle() or len(words[end].text) < 3:
+                break
+            end += 1
+        return [Found(end, string(self.text[words[at].start : words[end - 1].end]))] if end > at else []
 
     def _ends_clause(self, position: int) -> bool:
         """The point after an initial or a title, as in "J. Smith", ends nothing."""

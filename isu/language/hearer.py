@@ -56,18 +56,26 @@ class Hearer:
         self._passes: list[dict[str | None, list[Template]]] = [{}, {}, {}, {}]
         for template in self.templates:
             first = template.items[0]
-            if template.stage != VALUES or self._open & {t.DATE, t.TIME}:
+            if self._is_active(template):
                 self._passes[template.stage].setdefault(first if isinstance(first, str) else None, []).append(template)
 
-    def _text_slots(self, phrase: Phrase) -> frozenset[str]:
-        """The variables that stand as the argument of a predicate that takes free text."""
-        domain = self._compiler.program.domain
-        return frozenset(
-            name
-            for node in (tree.walk(phrase.subject) if t.STRING in self._open else ())
-            if isinstance(node, tree.Pattern) and domain.sorts.get(domain.predicates.get(node.name) or "") == t.STRING
-            for name in tree.variables(node)
-        )
+    def _text_slots(self, phrase: Phrase) -> dict[str, bool]:
+        """The variables where a proposition takes a string: free text for a predicate, and otherwise a name."""
+        program, slots = self._compiler.program, {}
+        for node in tree.walk(phrase.subject) if phrase.slots else ():
+            if isinstance(node, tree.Pattern) and node.kind is Kind.COMPOUND:
+                for shape in program.signature.extent(t.PROP).shapes.get(node.tag, ()):
+                    for arg, type_ in zip(node.args, program.signature.arguments(shape, node.args), strict=True):
+                        if isinstance(arg, tree.Variable) and t.STRING in program.signature.extent(type_).names:
+                            slots[arg.name] = node.name not in program.domain.predicates
+        return slots
+
+    def _is_active(self, template: Template) -> bool:
+        subject = template.phrase.subject
+        if template.stage != VALUES or not isinstance(subject, tree.Pattern):
+            return True
+        # Without the libraries, the "8th" of "March 8th" would pass for the 8th of this month.
+        return CALENDAR[subject.tag][0] in self._open and (self.quantities.is_complete or subject.name != "date")
 
     @cached_property
     def _spelling(self) -> tuple[set[str], Typos]:
@@ -107,7 +115,18 @@ class Hearer:
             ),
         )
         plausible = [reading for reading in chart.readings if self._is_plausible(reading, words, mended, state)]
-        return [r._replace(is_doubtful=True) if r.is_hint and not self._is_expected(r, state) else r for r in plausible]
+        return [
+            r._replace(is_doubtful=True) if self._is_mere_hint(r, plausible, words, state) else r for r in plausible
+        ]
+
+    def _is_mere_hint(
+        self, one: Reading, readings: Sequence[Reading], words: Sequence[Word], state: State | None
+    ) -> bool:
+        """A MAYBE is sure enough if it is expected, or is all that was said but for "please" and the like."""
+        if not one.is_hint or self._is_expected(one, state):
+            return False
+        covering = (r for r in readings if r is one or not moves_of(r))
+        return len({index for r in covering for index in range(r.start, r.end)}) < len(words)
 
     def _mend(self, words: list[Word], quantities: Sequence[Sequence[Found]]) -> dict[int, str]:
         """Put typos right, and give what was typed at each such position."""
@@ -135,6 +154,8 @@ class Hearer:
                 meaning = next((f["$term"] for f in self._compiler.find(self._goals(phrase), state, known)), None)
             except Error:
                 return None  # such as arithmetic on a filler that is no number
+        if meaning and meaning.kind is Kind.NUMBER:
+            return meaning
         if meaning and meaning.tag in CALENDAR:
             return self._compiler.program.signature.fit(CALENDAR[meaning.tag][0], upcoming(meaning, today))
         moves = () if not meaning else meaning.args if meaning.kind is Kind.LIST else (meaning,)

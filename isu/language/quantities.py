@@ -105,15 +105,18 @@ class Quantities:
             if not _could_be_whole(run, links):
                 continue
             written, is_named = text[words[start].start : words[stop - 1].end], not naming.isdisjoint(run)
-            if found := self._calendar(written, is_named, today):
+            if (is_named or not others.isdisjoint(run) or re.search(r"\d[./:]\d", written)) and (
+                found := self._calendar(written, is_named, links.isdisjoint(run), today)
+            ):
                 yield Found(stop, *found)
                 return
 
-    def _read_calendar(self, written: str, is_named: bool, today: date) -> tuple[Term, bool] | None:
+    def _read_calendar(self, written: str, is_named: bool, is_unbroken: bool, today: date) -> tuple[Term, bool] | None:
         found = self._parse(written, today, None)
         if (
             found.date_obj
             and found.period == "time"
+            and is_unbroken
             and not is_named
             and not re.search(r"^[\d.]+$|\d[-/]\d|\d\.\d+\.\d", written)
         ):
@@ -128,14 +131,20 @@ class Quantities:
         return None
 
     def _parse(self, written: str, today: date, order: str | None) -> Any:
-        from dateparser.date import DateData, DateDataParser
+        from dateparser.date import DateData
 
-        settings: Any = {"RELATIVE_BASE": datetime.combine(today, time()), "PREFER_DATES_FROM": "future"}
-        settings |= {"RETURN_TIME_AS_PERIOD": True, "PARSERS": ["relative-time", "absolute-time"]}
-        settings |= {"DATE_ORDER": order} if order else {}
         with suppress(ValueError, OverflowError):
-            return DateDataParser(languages=[self._language], settings=settings).get_date_data(written)
+            return _date_parser(self._language, today, order).get_date_data(written)
         return DateData()
+
+
+@lru_cache(maxsize=16)
+def _date_parser(language: str, today: date, order: str | None) -> Any:
+    from dateparser.date import DateDataParser
+
+    settings: Any = {"RELATIVE_BASE": datetime.combine(today, time()), "PREFER_DATES_FROM": "future"}
+    settings |= {"RETURN_TIME_AS_PERIOD": True, "PARSERS": ["relative-time", "absolute-time"]}
+    return DateDataParser(languages=[language], settings=settings | ({"DATE_ORDER": order} if order else {}))
 
 
 def upcoming(term: Term, today: date) -> Term:
@@ -150,7 +159,7 @@ def upcoming(term: Term, today: date) -> Term:
 def _could_be_whole(run: Sequence[str], links: set[str]) -> bool:
     """Alone, "sat" and "may" are more often other words. In "8 May at 7", the 7 is no part of the date."""
     if len(run) == 1:
-        return len(run[0]) > 3 or not run[0].isascii()
+        return len(run[0]) > 3 or not run[0].isascii() or not run[0].isalnum()
     if run[-1] in links:
         return run[-1] in _SUFFIXES and run[-2].isdigit()
     return not (run[-1].isdigit() and run[-2] in links - _SUFFIXES)

@@ -46,6 +46,7 @@ class Table:
                     excluded.add(negate(fact))
                 elif wanted.setdefault(name, fact) is not fact:
                     return []
+        excluded.difference_update(wanted.values())  # a theory without revision keeps a denial that was overruled
         hits = [
             index.get(tuple([fact for fact, is_filled in zip(wanted.values(), filled, strict=True) if is_filled]), ())
             for filled, index in self._index(tuple(wanted)).items()

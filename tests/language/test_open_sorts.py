@@ -51,6 +51,10 @@ def hear(tmp_path_factory):
         ("en", "5/2/2027", "date(2027, 5, 2)?"),
         ("en", "quarter to eight", "time(7, 45)"),
         ("en", "I sat there", ""),
+        ("en", "5/2", "date(2027, 5, 2)?"),
+        ("en", "2 at 7 pm", "2, time(19, 0)"),
+        ("en", "half past nine in the evening", "time(21, 30)"),
+        ("en", "minus 10 seats", "seats(-10)"),
         ("de", "zweihundertfünfzig", "250"),
         ("de", "1.200", "1200"),
         ("de", "am 8. März um 19 Uhr", "date(2027, 3, 8), time(19, 0)"),
@@ -99,7 +103,7 @@ def test_without_the_extra_a_date_gets_the_install_command(load, monkeypatch):
     agent = load(DOMAIN)
     assert texts(talk(agent, "/ask(?e)", "2027-05-31")[-1].heard) == ["answer(date(2027, 5, 31))"]
     with pytest.raises(isu.Error, match="pip install"):
-        talk(agent, "/ask(?e)", "8 March")
+        talk(agent, "/ask(?e)", "March 8th")
 
 
 @pytest.mark.parametrize(
