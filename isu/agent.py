@@ -85,13 +85,14 @@ class Agent:
 
     def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
         """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
-        machine, words = self.machine, _NO_WORDS
+        machine = self.machine
+        words: Term | None = _NO_WORDS
         if type(state) is not State or state.layout is not machine.layout:
             state = self._adopted(state)
+        if type(said) is not tuple:
+            said, words, certainty = self._input(said, state)
+            score = certainty if isinstance(score, int | float) and certainty < score <= 1 else score
         try:
-            if type(said) is not tuple:
-                said, words, certainty = self._input(said, state)  # type: ignore[assignment]
-                score = score if certainty == 1 else min(score, certainty)
             moves, confidence = machine.accept(said), _confidence(score)
         except TypeError:
             raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
@@ -124,7 +125,7 @@ class Agent:
                 raise located(error, self.compiler) from None
         if said is NOISE:
             return (), None, 0
-        return (said,) if isinstance(said, Term) else tuple(said), _NO_WORDS, 1
+        return tuple(said) if isinstance(said, Iterable) else (said,), _NO_WORDS, 1
 
     def _turn(self, method: Any, *args: Any) -> Turn:
         machine = self.machine

@@ -6,11 +6,12 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
+from typing import Any
 
 from isu.cli.output import complain
 from isu.errors import Error
 
-_OPTIONS: dict[str, dict[str, object]] = {
+_OPTIONS: dict[str, dict[str, Any]] = {
     "--theory": {"metavar": "NAME", "help": "a theory's name or file, in place of the domain's own"},
     "--language": {"metavar": "CODE", "help": "one of the domain's languages"},
     "--seed": {"metavar": "N", "type": int, "help": "the seed for random (0 by default)"},
@@ -37,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (job, options) in _COMMANDS.items():
         command = commands.add_parser(name, help=job, description=f"{job.capitalize()}.")
         for option in options.split():
-            command.add_argument(option, **_OPTIONS[option])  # type: ignore[arg-type]
+            command.add_argument(option, **_OPTIONS[option])
     args = parser.parse_args(argv)
     gc.set_threshold(100_000)  # loading makes many objects and no garbage
     if not args.command:

@@ -1,75 +1,29 @@
-"""Every reading of every stretch of an utterance.
+"""Every reading of every stretch of an utterance."""
 
-It is filled in three passes, each of which can use the one before in its slots: values, moves, and moves made
-of other moves.
-"""
-
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
-from attrs import frozen
-
-from isu.language.lexicon import Phrase
 from isu.language.quantities import Found
-from isu.language.words import Word, spelling
+from isu.language.templates import GAP, MOVES, VALUES, Template, moves_in
+from isu.language.words import Word
 from isu.model.signature import CALENDAR
 from isu.model.terms import Kind, Term, string
 from isu.syntax import tree
 
-VALUES, MOVES, OUTER, TEXTS = range(4)  # the passes; free text goes last, to see where other phrases begin
-GAP = "..."
 _WIDEST_GAP = 5
-Item: TypeAlias = str | tree.Expression  # a word, a gap or a slot
-Meanings: TypeAlias = Callable[[Phrase, Sequence[Term]], Term | None]
+Meanings: TypeAlias = Callable[..., Term | None]  # from a template and its fillers
 
 
 class Reading(NamedTuple):
     start: int
     end: int
     meaning: Term  # a move, or a list of them
-    template: "Template"
+    template: Template
     is_doubtful: bool
 
     @property
-    def is_hint(self) -> bool:
-        return self.template.phrase.entry.keyword == "MAYBE"
-
-
-@frozen(eq=False)
-class Template:
-    """A phrase cut into words."""
-
-    phrase: Phrase
-    items: Sequence[Item]
-    rank: int
-    stage: int
-    text_slots: Mapping[str, bool]  # for each, whether it takes only a proper name
-
-    @classmethod
-    def of(cls, phrase: Phrase, rank: int, text_slots: Mapping[str, bool]) -> "Template":
-        items = [item for part in phrase.parts for item in (_words(part) if isinstance(part, str) else [part])]
-        subject = phrase.subject
-        is_value = isinstance(subject, tree.Arithmetic) or (
-            isinstance(subject, tree.Pattern) and subject.tag in CALENDAR
-        )
-        is_outer = any(not isinstance(slot, tree.Variable) for slot in phrase.slots)
-        return cls(
-            phrase,
-            items,
-            rank,
-            VALUES if is_value else TEXTS if text_slots else OUTER if is_outer else MOVES,
-            text_slots,
-        )
-
-    @property
-    def is_bare(self) -> bool:
-        return len(self.items) == 1 and not isinstance(self.items[0], str)
-
-
-def _words(text: str) -> list[str]:
-    first, *others = re.split(r"(?<=\s)\.\.\.(?=\s)", text)
-    return [*spelling(first), *(item for piece in others for item in (GAP, *spelling(piece)))]
+    def moves(self) -> tuple[Term, ...]:
+        return moves_in(self.meaning)
 
 
 def _whole(values: list[Found]) -> list[Found]:
@@ -86,10 +40,9 @@ class Chart:
         self._moves: list[list[Found]] = [[] for _ in words]
         self._phrase_starts: set[int] = set()
 
-    def fill(self, passes: Sequence[dict[str | None, list[Template]]], meaning: Meanings) -> None:
-        """Each pass has its templates by their first word, or under None if they begin with a slot."""
+    def fill(self, stages: Sequence[dict[str | None, list[Template]]], meaning: Meanings) -> None:
         # Values go twice, so that "in the evening" can build on "half past nine".
-        for stage, templates in [(VALUES, passes[VALUES]), *enumerate(passes)]:
+        for stage, templates in [(VALUES, stages[VALUES]), *enumerate(stages)]:
             if stage == MOVES:
                 self._values = list(map(_whole, self._values))
             found = [reading for start in range(len(self.words)) for reading in self._at(start, templates, meaning)]
@@ -115,7 +68,7 @@ class Chart:
             is_alone = template.phrase.entry.keyword == "ALONE"
             for end, fillers in self._matches(template, 0, start) if not (is_alone and start) else ():
                 if (not is_alone or end == len(self.words)) and (
-                    term := meaning(template.phrase, [filler.term for filler in fillers])
+                    term := meaning(template, *[filler.term for filler in fillers])
                 ):
                     is_doubtful = any(f.is_doubtful for f in fillers) or not self._mended.isdisjoint(range(start, end))
                     yield Reading(start, end, term, template, is_doubtful)

@@ -162,9 +162,9 @@ def _reason(found: Finding) -> str:
         return f"this does not match {clipped(written(goal.args[0], found.given))}"
     if isinstance(goal, tree.Or | tree.ForAll):
         return "no side holds" if isinstance(goal, tree.Or) else "here is a case where it fails"
-    return (
-        found.note or "" if isinstance(goal, tree.SetOf) else f"{filled} is false{f': {found.note}' * bool(found.note)}"
-    )
+    if isinstance(goal, tree.SetOf):
+        return found.note or ""
+    return f"{filled} is false: {found.note}" if found.note else f"{filled} is false"
 
 
 def _why(why: Why) -> Iterator[str]:

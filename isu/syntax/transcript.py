@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
+from typing import Any
 from unicodedata import normalize
 
 import lark
@@ -96,7 +97,8 @@ def read_transcript(name: str, text: str) -> Transcript:
     file = whole(name, text + "\n")
     transcript, faults = Transcript(file._replace(end=0)), list[Diagnostic]()
     for line in _lines().parse(file.source.text).find_data("line"):
-        mark, *rest = (Span(file.source, t.start_pos, t.start_pos + len(t.rstrip())) for t in line.children)  # type: ignore[union-attr, arg-type, operator]
+        tokens: list[Any] = line.children
+        mark, *rest = (Span(file.source, token.start_pos, token.start_pos + len(token.rstrip())) for token in tokens)
         try:
             _add(transcript, mark, rest[0] if rest else mark._replace(start=mark.end))
         except Error as error:

@@ -11,7 +11,6 @@ from isu.language.hearer import Hearer
 from isu.language.lexicon import Lexicon
 from isu.language.quantities import INSTALL
 from isu.language.speaker import Speaker
-from isu.language.words import cut
 from isu.model.state import State
 from isu.model.terms import NO, YES, Kind, Term, compound, constant, negate
 from isu.model.types import INDIVIDUAL
@@ -51,9 +50,9 @@ def _warning(cause: str, place: Span, fix: str) -> Diagnostic:
 
 def _system_moves(agent: Agent, hearer: Hearer) -> dict[Term, State]:
     """What the system says in some random dialogues, each with a state. Every one is a move that it can make."""
-    random, names = Random(0), [" ".join(name) for name in hearer.names] + ["2", "2027-05-31", "07:30"]
+    random, names = Random(0), [" ".join(name) for name in hearer.vocabulary.names] + ["2", "2027-05-31", "07:30"]
 
-    by_entry = [list(group) for _, group in groupby(hearer.templates, lambda template: template.phrase.entry)]
+    by_entry = [list(group) for _, group in groupby(hearer.templates.all, lambda template: template.phrase.entry)]
 
     def heard(turn: Turn) -> tuple[Term, ...]:
         """Only what words can express: no user needs an answer to a move that nothing is heard as."""
@@ -77,13 +76,13 @@ def _shape(term: Term, individuals: set[Term]) -> object:
 def _ambiguous(agent: Agent, lexicon: Lexicon, hearer: Hearer) -> Iterator[Diagnostic]:
     entries = agent.program.domain.languages[lexicon.language]
     places = {tree.ground(entry.subject): entry.span for entry in entries if entry.keyword == "WORDS"}
-    for name, members in hearer.names.items():
+    for name, members in hearer.vocabulary.names.items():
         if members[1:]:
             place = places.get(members[-1]) or places.get(members[0]) or entries[0].span
             cause = f'in {lexicon.language}, "{" ".join(name)}" can be {listing(members, "or")}'
             yield _warning(cause, place, "where the context does not decide, the system has to ask or guess")
     first: dict[tuple[object, ...], tree.Expression] = {}
-    for template in hearer.templates:
+    for template in hearer.templates.all:
         phrase = template.phrase
         if phrase not in lexicon.base and not phrase.entry.guard and not phrase.slots:
             other = first.setdefault((phrase.entry.keyword, *template.items), phrase.subject)
@@ -105,14 +104,14 @@ def _misheard(agent: Agent, lexicon: Lexicon, speaker: Speaker, hearer: Hearer) 
         values = domain.individuals.get(sort or "", [])[:50]
         answers += [compound(name, v) for v in values] if sort else [constant(name), negate(constant(name))]
     # The moves that give answers are whichever the lexicon hears a bare individual as.
-    bare = [template.phrase.subject for template in hearer.templates if template.is_bare]
+    bare = [template.phrase.subject for template in hearer.templates.all if template.is_bare]
     for wrapper in dict.fromkeys(s.name for s in bare if isinstance(s, tree.Pattern) and len(s.args) == 1):
         for answer in dict.fromkeys(answers):
             move = compound(wrapper, answer)
             if is_move(move) and (text := speaker.words_for(move, None)):
                 heard = [other.args[0] for other in hearer.hear(text, None).moves if other.tag == move.tag]
                 if answer not in heard and any(_contradicts(answer, other) for other in heard):
-                    culprit = max(hearer.readings(text, cut(text), None), key=lambda r: r.end - r.start).template
+                    culprit = max(hearer.readings(text, None), key=lambda r: r.end - r.start).template
                     cause = f'in {lexicon.language}, {move} is said as "{text}", which is heard as {listing(heard)}'
                     yield _warning(cause, culprit.phrase.span, "is the phrase under the wrong move?")
 

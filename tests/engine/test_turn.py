@@ -63,7 +63,7 @@ def test_expected_moves():
         (isu.moves("greet"), 1, "greet is not a move of the theory qud"),
         (isu.moves("answer(dest-city(yes))"), 1, "dest-city takes a city"),
         (["answer(yes)"], 1, "is not a move"),
-        (None, 1, "is not an input"),
+        (None, 1, "is not a move"),
         ("yes", 1.5, "from 0 to 1"),
         ("yes", float("nan"), "from 0 to 1"),
         ("yes", "high", "is not an input"),
