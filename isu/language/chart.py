@@ -41,12 +41,19 @@ class Chart:
         self._phrase_starts: set[int] = set()
 
     def fill(self, stages: Sequence[dict[str | None, list[Template]]], meaning: Meanings) -> None:
+        present = {word.text for word in self.words}
         # Values go twice, so that "in the evening" can build on "half past nine".
         for stage, templates in [(VALUES, stages[VALUES]), *enumerate(stages)]:
             if stage == MOVES:
-                self._values = list(map(_whole, self._values))
-            found = [reading for start in range(len(self.words)) for reading in self._at(start, templates, meaning)]
-            first: dict[tuple[int, int], Template] = {}
+                self._values = [_whole(values) if values[1:] else values for values in self._values]
+            possible = {
+                first: fitting
+                for first in (None, *present)
+                if (fitting := [template for template in templates.get(first, ()) if template.words <= present])
+            }
+            starts = range(len(self.words)) if possible else ()
+            found = [reading for start in starts for reading in self._at(start, possible, meaning)]
+            best: dict[tuple[int, int], Template] = {}
             for reading in sorted(found, key=lambda reading: reading.template.rank):
                 filler = Found(reading.end, reading.meaning, reading.is_doubtful)
                 if stage == VALUES:
@@ -55,7 +62,7 @@ class Chart:
                     self._values[reading.start] = [*kept, filler]
                 else:
                     self.readings.append(reading)
-                    if first.setdefault((reading.start, reading.end), reading.template) is reading.template:
+                    if best.setdefault((reading.start, reading.end), reading.template) is reading.template:
                         self._moves[reading.start].append(filler)
                     if not reading.template.is_bare:
                         self._phrase_starts.add(reading.start)

@@ -31,6 +31,7 @@ Item: TypeAlias = str | tree.Expression  # a word, a gap or a slot
 class Template:
     phrase: Phrase
     items: Sequence[Item]
+    words: frozenset[str]  # all of which an utterance must have
     rank: int
     stage: int
     text_slots: Mapping[str, bool]  # for each, whether it takes only a proper name
@@ -101,7 +102,8 @@ def _template(phrase: Phrase, rank: int, program: Program) -> Template:
         stage = MOVES if all(isinstance(slot, tree.Variable) for slot in phrase.slots) else OUTER
     slots = [tree.equation(f"${index}", slot) for index, slot in enumerate(phrase.slots)]
     goals = (*slots, *phrase.entry.guard, tree.equation("$term", phrase.subject))
-    return Template(phrase, items, rank, stage, text_slots, goals)
+    words = frozenset(item for item in items if isinstance(item, str) and item != GAP)
+    return Template(phrase, items, words, rank, stage, text_slots, goals)
 
 
 def _words(text: str) -> list[str]:

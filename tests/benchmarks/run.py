@@ -6,7 +6,6 @@ YARDSTICK is a Python file with IBiS1 written by hand: `dialogues(n, seed)` give
 enquiries in the domain `fares`, and `run(script)` the system's moves for one.
 """
 
-import gc
 import runpy
 import statistics
 import subprocess
@@ -170,15 +169,16 @@ def long_dialogue():
 @benchmark
 def memory():
     code = """if True:
-        import isu, resource
+        import gc, isu, sys
         agent = isu.load("fares")
         state = agent.step(agent.start().state, isu.moves("ask(?x.price(x))")).state
         for n in range(1, 1_000_001):
             state = agent.step(state, f"word{n} {n}").state
             if n in (100_000, 1_000_000):
-                print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)"""
-    early, late = map(float, python(code).split())
-    print(f"peak memory after 100,000 and 1,000,000 turns of ever new input: {early:.1f} MB and {late:.1f} MB")
+                gc.collect()
+                print(sys.getallocatedblocks())"""
+    early, late = map(int, python(code).split())
+    print(f"blocks of memory in use after 100,000 and 1,000,000 turns of ever new input: {early:,} and {late:,}")
 
 
 def large_domain(individuals, rules):
@@ -206,14 +206,9 @@ def large_domain(individuals, rules):
 def loading():
     large = large_domain(10_000, 300)
 
-    def ready(name):
-        agent = isu.load(name)
-        agent.step(agent.start().state, "to Town 7")
-        gc.collect()
-
-    small, big = side_by_side(lambda: ready("travel"), lambda: ready(large))
-    report("loading travel, and a first turn", small)
-    report("the same with 10,000 individuals and 300 rules", big, f"{big / small:.1f} times travel")
+    small, big = side_by_side(lambda: isu.load("travel"), lambda: isu.load(large))
+    report("loading travel", small)
+    report("loading 10,000 individuals and 300 rules", big, f"{big / small:.1f} times travel")
 
 
 @benchmark
