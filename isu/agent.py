@@ -8,7 +8,11 @@ from enum import Enum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from attrs import evolve
+
 from isu import files
+from isu.analysis.theory import Theory
+from isu.engine.compiler import Compiler
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
 from isu.engine.run import AT_CHOOSE, Run, Selector
@@ -50,12 +54,22 @@ class Agent:
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
         self.lexicon = self._language(language)
         self.world = World(program, tables, resources)
-        self.machine = Machine(program, self.world.look_up)
-        self.compiler = self.machine.compiler
-        self.speaker = Speaker(self.lexicon, self.compiler)
-        self._services = Services(self.machine, self.speaker)
+        self._compile()
         self._selector: Selector | None = None
         self._doors, self._keeps_run = AT_CHOOSE, bool(resources)
+
+    def _compile(self) -> None:
+        self.compiler = Compiler(self.program, self.world.look_up)
+        self.machine, self.speaker = Machine(self.compiler), Speaker(self.lexicon, self.compiler)
+        self._services = Services(self.machine, self.speaker)
+
+    def with_theory(self, theory: Theory) -> "Agent":
+        """The same agent with other rules over the same types and fields. The caller has checked them."""
+        twin = copy(self)
+        twin.program = evolve(self.program, theory=theory)
+        twin._compile()
+        twin.hearer = self.hearer
+        return twin
 
     def _language(self, name: str | None) -> Lexicon:
         if name is None:

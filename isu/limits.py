@@ -13,4 +13,6 @@ MEMBERS = 20_000  # of one container
 STEPS = 10_000  # rounds of loops and calls of algorithms in one turn
 CALLS = 200_000  # calls of recursive DEFs in one turn
 RECURSION = 200
+ACTIONS = 20  # in one turn of a search
+INPUTS = 1_000_000  # in a search's scope
 FAULTS = 100  # reported for one load

@@ -3,7 +3,9 @@
 from isu import limits
 from isu.analysis import modes
 from isu.analysis.conditions import ConditionChecker
+from isu.analysis.ontology import Ontology
 from isu.analysis.patterns import Scope
+from isu.analysis.report import Report
 from isu.errors import Error, counted, listing, suggest
 from isu.model import types as t
 from isu.model.containers import GROWTH
@@ -15,9 +17,12 @@ _INFALLIBLE = ("try", "repeat", "each", "apply")
 
 
 class Checker(ConditionChecker):
+    def __init__(self, ontology: Ontology, report: Report) -> None:
+        super().__init__(ontology, report)
+        self._parameters: dict[str, list[Type] | None] = {}
+
     def everything(self) -> None:
         theory = self.theory
-        self._parameters: dict[str, list[Type] | None] = {}
         for key, clauses in theory.definitions.items():
             if clauses and (key[0] in modes.STATE_CONDITIONS or key[0] == "fits"):
                 self.report.error(f"{key[0]} is a given condition", clauses[0].head.span, "rename this relation")
@@ -27,9 +32,7 @@ class Checker(ConditionChecker):
         for macro in theory.macros.values():
             self._macro(macro)
         for rule in theory.rules.values():
-            self.conditions(rule.pre, scope := Scope())
-            self.effects(rule.effects, scope.copy())
-            self.conditions(rule.post, scope)
+            self.rule(rule)
         for algorithm in theory.algorithms.values():
             self._strategy(algorithm.body, Scope())
         for init in theory.inits:
@@ -37,6 +40,11 @@ class Checker(ConditionChecker):
         for claim in theory.properties.values():
             self.conditions(claim.given + claim.then, Scope())
         self._plans()
+
+    def rule(self, rule: tree.Rule) -> None:
+        self.conditions(rule.pre, scope := Scope())
+        self.effects(rule.effects, scope.copy())
+        self.conditions(rule.post, scope)
 
     def effects(self, effects: tree.Effects, scope: Scope) -> None:
         for effect in effects:

@@ -11,7 +11,7 @@ from pathlib import Path
 from isu import limits
 from isu.agent import load
 from isu.cli.inputs import resources
-from isu.cli.output import complain, emit, show
+from isu.cli.output import complain, emit, show, write_new
 from isu.cli.session import Session
 from isu.engine.run import Choice, Option
 from isu.errors import Error, counted, printable, suggest
@@ -218,16 +218,7 @@ class Chat:
     def do_save(self, name: str) -> object:
         if not name:
             raise Error(":save needs a file's name", fix="for example, :save first.dialogue")
-        try:
-            path = Path(name.strip("\"'")).expanduser()
-            path = path if path.suffix else path.with_suffix(".dialogue")
-            text = self.session.transcript(path.parent)
-            with path.open("w" if path.resolve() in self._saved else "x", encoding="utf-8") as file:
-                file.write(text)
-        except FileExistsError:
-            raise Error(f"{name} is already there, and stays as it is", fix="choose another name") from None
-        except (OSError, ValueError, RuntimeError) as error:
-            raise Error(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
+        path = write_new(name.strip("\"'"), self.session.transcript, self._saved)
         self._saved.add(path.resolve())
         return f"(saved; isu test {path} replays it)"
 

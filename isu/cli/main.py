@@ -2,7 +2,7 @@
 
 import gc
 import sys
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from importlib import import_module
 from io import TextIOWrapper
@@ -10,6 +10,13 @@ from typing import Any
 
 from isu.cli.output import complain
 from isu.errors import Error
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)
+
 
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--theory": {"metavar": "NAME", "help": "a theory's name or file, in place of the domain's own"},
@@ -19,14 +26,39 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--json": {"action": "store_true", "help": "print JSON"},
     "--trace": {"action": "store_true", "help": "show each rule that fires and what it changes"},
     "--step": {"action": "store_true", "help": "pick by hand wherever several rules of a class apply"},
+    "--coverage": {"action": "store_true", "help": "report what the dialogues never exercise"},
+    "--rule": {"metavar": "NAME", "help": "test this rule alone"},
+    "--budget": {"metavar": "TURNS", "type": _count, "help": "how many random turns to take"},
+    "--save": {"metavar": "FILE", "help": "save what is found as a .dialogue file"},
+    "--moves": {"metavar": "N", "type": _count, "help": "moves in a turn (1)"},
+    "--depth": {"metavar": "N", "type": _count, "help": "compounds within compounds in a move (2)"},
+    "--individuals": {"metavar": "N", "type": _count, "help": "of each sort, besides those that rules name (3)"},
+    "--samples": {"metavar": "N", "type": _count, "help": "of each open sort (1)"},
+    "--expected": {"action": "store_true", "help": "only the moves that the theory expects"},
+    "--turns": {"metavar": "N", "type": _count, "help": "stop after dialogues of this length"},
+    "--states": {"metavar": "N", "type": _count, "help": "stop at this many states (1,000,000)"},
+    "--seconds": {"metavar": "N", "type": _count, "help": "stop after this time (60)"},
+    "--megabytes": {"metavar": "N", "type": _count, "help": "stop at about this much memory (2,000)"},
+    "--plain": {"action": "store_true", "help": "count no two states as one"},
+    "theory_a": {"help": "a theory's name or file"},
+    "theory_b": {"help": "another"},
     "domain": {"help": "a shipped domain (such as travel), a file or a folder"},
     "paths": {"nargs": "+", "metavar": "PATH", "help": "files, folders or shipped names"},
     "name": {"help": "the folder to make"},
 }
+_COMMON = "--language --seed --resources --json"
+_SEARCH = "--save --moves --depth --individuals --samples --expected --turns --states --seconds --megabytes"
 _COMMANDS = {
-    "chat": ("talk to a domain", "domain --theory --language --seed --resources --json --trace --step"),
+    "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step"),
     "check": ("find faults without running anything", "paths --theory --language --json"),
-    "test": ("run .dialogue files", "paths --theory --language --seed --resources --json"),
+    "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage"),
+    "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save"),
+    "verify": ("look for faults in every dialogue of a scope", f"domain --theory {_COMMON} {_SEARCH} --plain"),
+    "compare": (
+        "find the shortest dialogue that tells two theories apart",
+        f"domain theory_a theory_b {_COMMON} {_SEARCH}",
+    ),
+    "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget"),
     "new": ("start a working project", "name"),
 }
 

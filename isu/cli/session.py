@@ -1,32 +1,17 @@
 """A dialogue in progress: its turns so far, which can be undone, saved and replayed."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from attrs import Factory, define
-
-from isu import files
 from isu.agent import Agent
 from isu.engine.run import EVERYWHERE, Choice, Option, Selector
 from isu.errors import Error
 from isu.model.terms import Term
 from isu.model.types import DATE, INDIVIDUAL
 from isu.syntax.transcript import Utterance
+from isu.testing import recording
+from isu.testing.recording import Exchange
 from isu.turn import Turn, reply
-
-
-@define
-class Exchange:
-    """A user's turn and the reply. Each action's outcome adds a turn."""
-
-    said: Utterance | None
-    turns: list[Turn]
-    outcomes: list[Term] = Factory(list)
-
-    @property
-    def choices(self) -> list[Option]:
-        return [option for turn in self.turns for option in turn.choices]
 
 
 class Session:
@@ -44,14 +29,18 @@ class Session:
         return self.exchanges[-1].turns[-1]
 
     def start(self) -> None:
-        self.exchanges = [Exchange(None, [self.agent.start(seed=self.seed)])]
+        turn = self.agent.start(seed=self.seed)
+        self.exchanges = [Exchange(None, [turn], choices=[*turn.choices])]
 
     def say(self, utterance: Utterance) -> None:
-        self.exchanges.append(Exchange(utterance, [self.agent.hear(self.turn.state, utterance)]))
+        turn = self.agent.hear(self.turn.state, utterance)
+        self.exchanges.append(Exchange(utterance, [turn], choices=[*turn.choices]))
 
     def resume(self, outcome: Term) -> None:
-        self.exchanges[-1].turns.append(self.agent.resume(self.turn.state, outcome))
-        self.exchanges[-1].outcomes.append(outcome)
+        turn, exchange = self.agent.resume(self.turn.state, outcome), self.exchanges[-1]
+        exchange.turns.append(turn)
+        exchange.outcomes.append(outcome)
+        exchange.choices += turn.choices
 
     def undo(self) -> None:
         if len(self.exchanges) == 1:
@@ -86,33 +75,9 @@ class Session:
 
     def transcript(self, folder: Path) -> str:
         """The dialogue as a `.dialogue` file that will be found and replayed from this folder."""
-        loaded, lines = self.agent.loaded, []
-        name = self.agent.program.domain.name
-        lines.append(f"DOMAIN: {_reference(loaded.domain_path, name, folder, files.find_domain)}")
-        if not self.agent.has_own_theory:
-            path = loaded.theory_paths[-1]
-            beside = loaded.domain_path.parent
-            lines.append(
-                f"THEORY: {_reference(path, path.stem, folder, lambda n, f: files.find_theory(n, [f, beside]))}"
-            )
-        lines += [f"LANGUAGE: {self.agent.lexicon.language}"] * (len(self.agent.lexicons) > 1)
+        lines = recording.header(self.agent, folder)
         lines += [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * bool(self._picker)
         if DATE in self.agent.program.signature.extent(INDIVIDUAL).names:
             lines.append(f"TODAY: {self.agent.today}")
-        lines += ["", "--- a chat"]
-        for exchange in self.exchanges:
-            lines += [f"U> {exchange.said}"] if exchange.said else []
-            lines += [f"C> {option}" for option in exchange.choices]
-            lines += [f"R> {outcome}" for outcome in exchange.outcomes]
-            in_words = bool(self.agent.program.domain.languages)
-            lines += [] if exchange.turns[-1].request else [f"S> {reply(exchange.turns, in_words)}"]
-        return "".join(f"{line.rstrip()}\n" for line in lines)
-
-
-def _reference(path: Path, name: str, folder: Path, find: Callable[[str, Path], Path]) -> str:
-    """The name, if that leads from the folder to the same file; otherwise the way there."""
-    try:
-        found: Sequence[Path] = [file.resolve() for file in files.domain_files(find(name, folder))]
-    except Error:
-        found = ()
-    return name if path.resolve() in found else os.path.relpath(path, folder)
+        in_words = bool(self.agent.program.domain.languages)
+        return "\n".join([*lines, "", "--- a chat", *recording.lines(self.exchanges, in_words), ""])

@@ -2,17 +2,20 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from functools import partial
 
 from isu.cli.inputs import expand, resources
 from isu.cli.output import complain, emit, show
 from isu.errors import Error, UnreadableError
+from isu.syntax.printer import written
+from isu.testing.coverage import Coverage
 from isu.testing.transcripts import open_suite, run_dialogue
 
 
 def run(args: Namespace) -> int:
     paths, functions = expand(args.paths, ".dialogue"), resources(args.resources)
     results: list[dict[str, object]] = []
-    unusable, finished = 0, False
+    unusable, finished, coverage = 0, False, Coverage()
     with suppress(KeyboardInterrupt):
         for path in paths:
             try:
@@ -23,8 +26,10 @@ def run(args: Namespace) -> int:
                 complain(error)
                 unusable += 1
                 continue
+            coverage.include(suite.agent)
+            watch = partial(coverage.observe, suite.agent) if args.coverage else id
             for dialogue in suite.transcript.dialogues:
-                failure = run_dialogue(suite, dialogue)
+                failure = run_dialogue(suite, dialogue, watch)
                 results.append({"file": str(path), "title": dialogue.title, "failure": failure and str(failure)})
                 if not args.json:
                     show(f"{'FAIL' if failure else 'ok  '} {path}:{dialogue.span.line}  {dialogue.title}")
@@ -34,7 +39,24 @@ def run(args: Namespace) -> int:
     failed = sum(bool(result["failure"]) for result in results)
     if args.json:
         ok = finished and not (failed or unusable)
-        emit({"ok": ok, "passed": len(results) - failed, "failed": failed, "dialogues": results})
+        data = {"ok": ok, "passed": len(results) - failed, "failed": failed, "dialogues": results}
+        emit(data | ({"coverage": _as_data(coverage)} if args.coverage else {}))
     else:
+        if args.coverage:
+            show(f"\n{coverage}\n")
         show(f"{len(results) - failed} passed, {failed} failed" + f", {unusable} could not be run" * bool(unusable))
     return 2 if unusable else 1 if failed else 0 if finished else 130
+
+
+def _as_data(coverage: Coverage) -> dict[str, object]:
+    return {
+        "unfired": [rule.name.name for rule, _ in coverage.unfired],
+        "never_false": [
+            {"rule": rule.name.name, "condition": written(goal)} for rule, goal in coverage.idle_conditions()
+        ],
+        "vacuous": [claim.name.name for claim in coverage.vacuous],
+        "overlaps": [
+            {"first": one.first.name.name, "second": one.second.name.name, "state": one.state.to_json()}
+            for one in coverage.overlaps.values()
+        ],
+    }

@@ -66,7 +66,7 @@ class Compiler(EffectCompiler):
         """Code that runs the strategy and gives True or False."""
         if isinstance(node, tree.Name):
             if node.name not in self.theory.algorithms:
-                return self._decision("first", node.name, probed)
+                return self.decision("first", node.name, probed)
             return f"{self.module.link(('algorithm', node.name, probed), partial(self._write_named, node, probed))}(s)"
         form = node.form
         if form in (";", "orelse") and not probed:
@@ -78,7 +78,7 @@ class Compiler(EffectCompiler):
             return f"(True if {self.holds(f, node.guard, scope)} else False)"
         if form in ("each", "random", "choose"):
             assert isinstance(node.parts[0], tree.Name)
-            return self._decision(form, node.parts[0].name, probed)
+            return self.decision(form, node.parts[0].name, probed)
         names = [name for name in tree.variables(node) if name in scope]
         values = [self.term(scope[name]) for name in names]
         if form == "apply":
@@ -139,9 +139,9 @@ class Compiler(EffectCompiler):
         if probed:
             f.line(f"s[{RUN}].skip({self.constant(node)}, 1)")
 
-    def _decision(self, how: str, name: str, probed: bool) -> str:
+    def decision(self, how: str, name: str, probed: bool) -> str:
         if how == "each":
-            parts = [self._decision("first", rule.name.name, probed) for rule in self.theory.members(name)]
+            parts = [self.decision("first", rule.name.name, probed) for rule in self.theory.members(name)]
             return f"bool({packed([*parts, 'True'])})"
         if not probed and how != "random":
             first = f"{self.module.link(('class', name), partial(self._write_class, name))}(s)"
@@ -154,9 +154,12 @@ class Compiler(EffectCompiler):
         for rule in self.theory.members(name):
             scope: Scope = {}
             with f.solving(self.solve(f, rule.pre, scope)):
-                self.act(f, rule.effects, scope)
+                self.fire(f, rule, scope)
                 f.line("return True")
         f.line("return False")
+
+    def fire(self, f: Function, rule: tree.Rule, scope: Scope) -> None:
+        self.act(f, rule.effects, scope)
 
     def _group(self, name: str) -> Group:
         linked = []

@@ -72,7 +72,7 @@ class ConditionCompiler(PlaceCompiler):
                 return self._comparison(f, goal, scope)
         if STATE_CONDITIONS.get(goal.name) == len(goal.args):
             return self._reading(f, goal, scope)
-        return (self._defined if goal.key in self.theory.definitions else self._given)(f, goal, scope)
+        return (self._defined if goal.key in self.theory.definitions else self.given)(f, goal, scope)
 
     def holds(self, f: Function, goals: tree.Conditions, scope: Scope) -> str:
         """Code for whether the conditions have a solution."""
@@ -163,7 +163,7 @@ class ConditionCompiler(PlaceCompiler):
             return [*steps, Step(self.call(_any_matches, members, f"lambda {member}: {conjunction(tests)}"), span)]
         return [*steps, Step(members, span, member), *tests]
 
-    def _given(self, f: Function, goal: tree.Call, scope: Scope) -> list[Step]:
+    def given(self, f: Function, goal: tree.Call, scope: Scope) -> list[Step]:
         if goal.name == "row":
             question, facts, pattern = goal.args
             known = self.locate(facts, scope) if tree.steps(facts) else self.build(facts, scope)
@@ -188,7 +188,7 @@ class ConditionCompiler(PlaceCompiler):
         if (steps := self._in_line(f, goal, mode, scope)) is not None:
             return steps
         name = self.module.link(("DEF", goal.key, mode), partial(self._write_definition, goal.key, mode))
-        code = name + packed(inputs if self._is_cached(goal.key) else ["s", "d", *inputs])
+        code = name + packed(inputs if self.is_cached(goal.key) else ["s", "d", *inputs])
         if all(mode):
             return [Step(code, goal.span)]
         return self._rows(f, goal, code, [a for a, known in zip(goal.args, mode, strict=True) if not known], scope)
@@ -196,12 +196,7 @@ class ConditionCompiler(PlaceCompiler):
     def _in_line(self, f: Function, goal: tree.Call, mode: Mode, scope: Scope) -> list[Step] | None:
         """The steps of a DEF's only clause, where they need no loop and so cost less than a call."""
         clauses = self.theory.definitions[goal.key]
-        if (
-            len(clauses) > 1
-            or self._inlining > 1
-            or (clauses and self._is_cached(goal.key))
-            or self._recurses(goal.key)
-        ):
+        if len(clauses) > 1 or self._inlining > 1 or (clauses and self.is_cached(goal.key)) or self._recurses(goal.key):
             return None
         if not clauses:
             return [Step("False")] if all(mode) else None
@@ -234,10 +229,10 @@ class ConditionCompiler(PlaceCompiler):
         inputs = [modes.parameter(index) for index, known in enumerate(mode) if known]
         outputs = [modes.parameter(index) for index, known in enumerate(mode) if not known]
         self._write([modes.unfold(clause, mode) for clause in clauses], inputs, outputs or None, f)
-        if self._is_cached(key):
+        if self.is_cached(key):
             f.wrap = _remembered_solutions if outputs else _remembered_test
 
-    def _is_cached(self, key: Key) -> bool:
+    def is_cached(self, key: Key) -> bool:
         """A DEF is remembered if it does not read the state, and cannot spend the turn's budget."""
         if key not in self._cached:
             definitions = self.theory.definitions

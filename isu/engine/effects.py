@@ -25,7 +25,7 @@ class EffectCompiler(ConditionCompiler):
             if isinstance(effect, tree.Call) and effect.name in EFFECTS:
                 place = self.locate(effect.args[0], scope)
                 assert not isinstance(place, str)
-                self._operation(f, effect, place, scope)
+                self.operation(f, effect, place, scope)
             elif isinstance(effect, tree.Call):
                 macro = self.theory.macros[effect.name]
                 name = self.action(macro.effects, tree.variables(*macro.head.args))
@@ -69,7 +69,7 @@ class EffectCompiler(ConditionCompiler):
         with f.block(f"for {packed(found.values())} in list({solutions}):", effect.span):
             self.act(f, effect.then, {**scope, **found})
 
-    def _operation(self, f: Function, effect: tree.Call, place: Place, scope: Scope) -> None:
+    def operation(self, f: Function, effect: tree.Call, place: Place, scope: Scope) -> None:
         name, span, held = effect.name, effect.span, place.type
         if name == "clear":
             return self.store(f, place, None, span)

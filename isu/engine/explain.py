@@ -15,6 +15,7 @@ from attrs import frozen
 from isu.analysis import modes
 from isu.engine.compiler import Compiler
 from isu.engine.run import Run
+from isu.model.display import Displayed
 from isu.model.state import State
 from isu.model.terms import Term
 from isu.model.types import a
@@ -53,7 +54,7 @@ class Finding:
 
 
 @frozen(eq=False)
-class Derivation:
+class Derivation(Displayed):
     """Conditions as far as they hold, then the first that does not. `clause` is the DEF that they are from."""
 
     findings: Sequence[Finding]

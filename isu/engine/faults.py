@@ -13,23 +13,36 @@ from isu.errors import Error, Span, listing
 FAULTS = (Error, EndlessError, RecursionError)
 
 
+class RuleError(Error):
+    """An error in a turn, with the rule that is at fault."""
+
+    rule: str | None = None
+
+    @classmethod
+    def of_rule(cls, rule: str | None, cause: str, place: Span | None, fix: str | None) -> "RuleError":
+        error = cls(cause, place, fix)
+        error.rule = rule
+        return error
+
+
 def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[str]] = tuple) -> Error:
     """`recent` replays the turn and gives the last rules that fired."""
     frames = compiler.module.frames(error)
     spans = [span for _, span in frames]
     owners = [owner for span in dict.fromkeys(spans) if (owner := _owner(compiler.theory, span))]
+    guilty = next((owner.removeprefix("rule ") for owner in owners if owner.startswith("rule ")), None)
     if isinstance(error, Error):
         if not spans or error.place:
             return error
         actor = next((owner for owner in owners if not owner.startswith("algorithm")), None)
-        return Error(f"in {actor}: {error.cause}" if actor else error.cause, spans[-1], error.fix)
+        return RuleError.of_rule(guilty, f"in {actor}: {error.cause}" if actor else error.cause, spans[-1], error.fix)
     if relations := list(dict.fromkeys(owner for owner in owners if owner.startswith("DEF"))):
         limit = f"{limits.RECURSION} deep"
         if isinstance(error, EndlessError) and error.args and error.args[0] <= limits.RECURSION:
             limit = f"{limits.CALLS:,} times in one turn"
         rule = next((f", called by {owner}," for owner in owners if owner.startswith("rule")), "")
         cause = f"{listing(relations)}{rule} may never end: the recursion went on more than {limit}"
-        return Error(cause, spans[-2:][0], "make each recursive call work on something smaller")
+        return RuleError.of_rule(guilty, cause, spans[-2:][0], "make each recursive call work on something smaller")
     rules: Sequence[str] = ()
     with suppress(*FAULTS):
         rules = [name for name, times in Counter(recent()).items() if times > 1]
@@ -40,7 +53,7 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
         return Error(f"the turn did not end {extent}: this goes round without any rule firing", loop, fix)
     names = [name for name in compiler.theory.rules if name in rules]
     cause = f"the turn did not end {extent}: {listing(names)} {'keep' if names[1:] else 'keeps'} firing"
-    return Error(cause, loop, "an effect in the loop must make one of its conditions false")
+    return RuleError.of_rule(names[0], cause, loop, "an effect in the loop must make one of its conditions false")
 
 
 def _owner(theory: Theory, span: Span) -> str | None:

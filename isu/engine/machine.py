@@ -1,16 +1,14 @@
 """The turn: a pure function from a state and an input to the next state and the system's moves."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TypeAlias
 
 from pyrsistent import pvector
 
 from isu import limits
 from isu.analysis.ontology import action_of
-from isu.analysis.program import Program
 from isu.engine.compiler import Compiler
-from isu.engine.conditions import LookUp
 from isu.engine.run import Run
 from isu.engine.work import BUDGETS, STEPS, Work
 from isu.errors import Error, clipped
@@ -33,9 +31,8 @@ START, HEAR, RESUME, SELECT, SPEAK = (
 
 
 class Machine:
-    def __init__(self, program: Program, look_up: LookUp) -> None:
-        self.program, self.layout = program, program.layout
-        self.compiler = Compiler(program, look_up)
+    def __init__(self, compiler: Compiler) -> None:
+        self.compiler, self.program, self.layout = compiler, compiler.program, compiler.program.layout
         slots = {path: index for path, (index, _) in self.layout.slots.items()}
         self._speaker, self._latest, self._next = (slots["LATEST_SPEAKER"], slots["LATEST_MOVES"], slots["NEXT_MOVES"])
         # 0 stands for a field that the theory does without: no field has that slot.
@@ -45,6 +42,7 @@ class Machine:
         latest, following = self.layout.slots["LATEST_MOVES"][1], self.layout.slots["NEXT_MOVES"][1]
         self._as_latest = self.compiler.guard(latest, for_slot=True)
         self._same_moves = latest == following
+        self._entry = cache(compiler.entry)
         self.accept = lru_cache(maxsize=1024)(self._accept)
 
     @cached_property
@@ -143,7 +141,7 @@ class Machine:
         if run:
             run.stage = stage
             run.note(s, cause, before)
-        self.compiler.entry(entry, bool(run and run.probed))(s)
+        self._entry(entry, bool(run and run.probed))(s)
 
     def _put(self, s: Work, run: Run | None, field: str, term: Term) -> None:
         (index, held), before = self.layout.slots[field], run.state(s) if run else None

@@ -1,6 +1,6 @@
 """What the types of one theory and one domain hold."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, time
 from functools import lru_cache, partial
 from itertools import product
@@ -165,17 +165,6 @@ class Signature:
                         return True
                     todo += self.arguments(shape, "kv")
         return False
-
-    def terms(self, type_: Type, depth: int) -> Iterator[Term]:
-        """The type's terms up to a depth, leaving out open sorts, containers and alternative questions."""
-        extent = self.extent(type_)
-        yield from sorted(extent.members, key=lambda term: term.key)
-        for shapes in extent.shapes.values() if depth > 1 else ():
-            for shape in shapes:
-                if isinstance(shape, Form) and shape.kind is not Kind.ALTERNATIVE:
-                    for args in product(*(self.terms(arg, depth - 1) for arg in shape.args)):
-                        if not (shape.kind is args[0].kind is Kind.NEGATION):
-                            yield build(shape.kind, shape.name, *args)
 
 
 def inside(term: Term | None, keys: Sequence[Term]) -> Term | None:

@@ -13,8 +13,7 @@ from isu.model.terms import Term
 from isu.model.types import Container, Map, Record, Type
 from isu.syntax import tree
 from isu.syntax.printer import written
-from isu.testing.transcripts import Failure
-from isu.turn import Turn, reply
+from isu.turn import Turn
 
 _LINE = 100
 
@@ -23,23 +22,25 @@ def draw(value: object) -> str:
     lines: Iterable[str]
     match value:
         case State():
-            lines = _fields(value[""], value.layout.root)
+            lines = state_lines(value)
         case Firing():
-            lines = _firing(value)
+            lines = firing_lines(value)
         case Turn():
             lines = [value.text]
         case Why():
-            lines = _why(value)
+            lines = why_lines(value)
         case Origin():
             lines = _origin(value)
-        case Failure():
-            lines = _failure(value)
+        case Derivation():
+            lines = derivation_lines(value)
         case _:
-            raise TypeError(type(value))
+            from isu.render.findings import lines_of  # the testing tools, which a chat does without
+
+            lines = lines_of(value)
     return printable("\n".join(line.rstrip() for line in lines))
 
 
-def _indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
+def indented(lines: Iterable[str], by: int = 2) -> Iterator[str]:
     return (" " * by + line for line in lines)
 
 
@@ -69,7 +70,11 @@ def _fields(record: Mapping[Any, Any], type_: Type) -> Iterator[str]:
         if isinstance(inner, Container) and len(lines[0]) > _LINE - 30:
             lines = f"{brackets[0]}{f',{chr(10)} '.join(map(str, held))}{brackets[1]}".split("\n")
         yield _padded(str(name), columns) + lines[0]
-        yield from _indented(lines[1:], columns)
+        yield from indented(lines[1:], columns)
+
+
+def state_lines(state: State) -> Iterator[str]:
+    return _fields(state[""], state.layout.root)
 
 
 def part(state: State, path: str) -> str:
@@ -86,7 +91,7 @@ def _bindings(values: Mapping[str, Term], known: Iterable[str] = ()) -> str:
     )
 
 
-def _firing(firing: Firing) -> Iterator[str]:
+def firing_lines(firing: Firing) -> Iterator[str]:
     place = f" ({firing.position.brief})" if firing.position else ""
     yield f"{firing.name}{place}   {_bindings(firing.bindings)}"
     for path, (old, new) in firing.changes.items():
@@ -107,7 +112,7 @@ def trace(turns: Sequence[Turn]) -> Iterator[str]:
         if firing.rule or (firing.position and firing.changes):
             if firing.stage != stage:
                 yield f"{(stage := firing.stage)}:"
-            yield from _indented(_firing(firing))
+            yield from indented(firing_lines(firing))
     if stage is None:
         yield "no rule fired"
 
@@ -115,7 +120,7 @@ def trace(turns: Sequence[Turn]) -> Iterator[str]:
 # Explanations
 
 
-def _findings(derivation: Derivation) -> Iterator[str]:
+def derivation_lines(derivation: Derivation) -> Iterator[str]:
     findings = [found for found in derivation.findings if not (found.holds and is_head(found.condition))]
     texts = [_condition(found) for found in findings]
     columns = min(max(map(width, texts), default=0), 48)
@@ -123,7 +128,7 @@ def _findings(derivation: Derivation) -> Iterator[str]:
         remark = _bindings(found.bindings, found.given) if found.holds else _reason(found)
         yield f"{'✓' if found.holds else '✗'} {_padded(text, columns)}   {remark}"
         for below in found.below if not found.holds else ():
-            yield from _indented(_derivation(below), 4)
+            yield from indented(_derivation(below), 4)
 
 
 def _condition(found: Finding) -> str:
@@ -135,7 +140,7 @@ def _condition(found: Finding) -> str:
 def _derivation(derivation: Derivation) -> Iterator[str]:
     if clause := derivation.clause:
         yield f"DEF: {written(clause.head)} ({clause.head.span.brief})   {_bindings(_leading(derivation))}"
-    yield from _indented(_findings(derivation), 2 * bool(clause))
+    yield from indented(derivation_lines(derivation), 2 * bool(clause))
 
 
 def _leading(derivation: Derivation) -> Mapping[str, Term]:
@@ -167,10 +172,10 @@ def _reason(found: Finding) -> str:
     return f"{filled} is false: {found.note}" if found.note else f"{filled} is false"
 
 
-def _why(why: Why) -> Iterator[str]:
+def why_lines(why: Why) -> Iterator[str]:
     name, place = why.rule.name.name, why.rule.name.span.brief
     yield f"{name} {'fired' if why.verdict in ('fired', 'undone') else 'did not fire'} ({place})"
-    yield from _indented(_findings(Derivation(why.findings)))
+    yield from indented(derivation_lines(Derivation(why.findings)))
     attempt = why.attempt
     if why.control:
         yield f"  but it was taken back, because the atomic at {why.control.span.brief} failed"
@@ -216,22 +221,3 @@ def _origin(origin: Origin) -> Iterator[str]:
     yield from (f"  from {clipped(premise)}" for premise in dict.fromkeys(premises))
     if firing.bindings and not firing.rule:
         yield f"  with {_bindings(firing.bindings)}"
-
-
-# Tests
-
-
-def _failure(failure: Failure) -> Iterator[str]:
-    turns = failure.turns
-    yield from str(failure.fault).split("\n")
-    if turns and turns[0].heard:
-        yield f"   heard:    /{', '.join(map(str, turns[0].heard))}"
-    if expected := failure.expected:
-        in_words, moves = expected.words is not None, reply(turns, False)
-        yield f"   expected: {str(expected) or '(silence)'}"
-        yield f"   actual:   {str(reply(turns, in_words)) or '(silence)'}"
-        yield from [f"   as moves: {moves}"] * bool(in_words and moves.moves)
-    if detail := failure.detail:
-        yield from _indented(_why(detail) if isinstance(detail, Why) else _findings(detail), 3)
-    if turns:
-        yield from _indented(trace(turns), 3)

@@ -19,7 +19,7 @@ Resources: TypeAlias = Mapping[str, Callable[..., Any]]
 
 class World:
     def __init__(self, program: Program, tables: Sequence[Table], functions: Resources) -> None:
-        self._program, self._tables = program, tables
+        self._program, self.tables = program, tables
         if not isinstance(functions, Mapping):
             raise Error("resources are a dict of functions", fix='for example, resources={"price": price}')
         # A Python function cannot have a hyphen in its name.
@@ -49,7 +49,7 @@ class World:
     def look_up(self, s: Work, question: Term, facts: Sequence[Term]) -> Sequence[Term]:
         name = predicate_name(question)
         if name not in self.functions:
-            return [row for table in self._tables if name in table.columns for row in table.agreeing(name, facts)]
+            return [row for table in self.tables if name in table.columns for row in table.agreeing(name, facts)]
         # A function may answer differently next time, so the turn keeps its answer for replays.
         kept: dict[Any, Sequence[Term]] = s[RUN].look_ups if s[RUN] else {}
         if (key := (name, *facts)) not in kept:

@@ -5,34 +5,40 @@ from collections.abc import Iterator
 from attrs import frozen
 
 from isu.agent import Agent
-from isu.engine.explain import Derivation
+from isu.engine.explain import Derivation, Explainer
+from isu.engine.trace import Firing
+from isu.model.state import State
 from isu.syntax import tree
 from isu.turn import Turn
 
 
 @frozen(eq=False)
 class Violation:
-    """`name` is an invariant's, or that of the rule whose `POST` is broken."""
+    """`name` is an invariant's; or, with a `firing`, that of the rule whose `POST` it broke."""
 
     name: tree.Name
-    is_contract: bool
     derivation: Derivation
+    firing: Firing | None = None
+
+
+def broken_contract(firing: Firing, explainer: Explainer) -> Violation | None:
+    rule, state, bindings = firing.rule, firing.after, firing.bindings
+    if rule and rule.post and next(explainer.find(rule.post, state, bindings), None) is None:
+        return Violation(rule.name, explainer.derive(rule.post, state, bindings), firing)
+    return None
+
+
+def broken_invariant(claim: tree.Property, explainer: Explainer, state: State) -> Violation | None:
+    for solution in explainer.find(claim.given, state, {}) if claim.then else ():
+        if next(explainer.find(claim.then, state, solution), None) is None:
+            premises = explainer.prove(claim.given, state, {}, solution)
+            return Violation(
+                claim.name, Derivation([*premises, *explainer.derive(claim.then, state, solution).findings])
+            )
+    return None
 
 
 def violations(agent: Agent, turn: Turn) -> Iterator[Violation]:
-    find, derive = turn.explainer.find, turn.explainer.derive
-    for firing in turn.trace:
-        if (
-            firing.rule
-            and firing.rule.post
-            and next(find(firing.rule.post, firing.after, firing.bindings), None) is None
-        ):
-            yield Violation(firing.rule.name, True, derive(firing.rule.post, firing.after, firing.bindings))
-    for claim in agent.program.theory.properties.values() if not turn.request else ():
-        for solution in find(claim.given, turn.state, {}) if claim.then else ():
-            if next(find(claim.then, turn.state, solution), None) is None:
-                premises = turn.explainer.prove(claim.given, turn.state, {}, solution)
-                yield Violation(
-                    claim.name, False, Derivation([*premises, *derive(claim.then, turn.state, solution).findings])
-                )
-                break
+    explainer, claims = turn.explainer, () if turn.request else agent.program.theory.properties.values()
+    yield from filter(None, (broken_contract(firing, explainer) for firing in turn.trace))
+    yield from filter(None, (broken_invariant(claim, explainer, turn.state) for claim in claims))

@@ -1,68 +1,245 @@
-"""Breadth-first search for a state in which a goal holds."""
+"""Exhaustive search, breadth first, so that the first dialogue found to break a property is a shortest one."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import islice
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from attrs import Factory, frozen
+from pyrsistent import pvector
 
 from isu.agent import Agent
-from isu.engine.run import Choice, Option
-from isu.errors import Error
+from isu.analysis import modes
+from isu.errors import counted
+from isu.model.display import Displayed
 from isu.model.state import RANDOM, State
-from isu.model.terms import Term
 from isu.syntax import tree
-from isu.turn import Turn
+from isu.testing.faults import Fault, Step, diagnose, replay
+from isu.testing.scope import Input, Scope, Space
+from isu.testing.stepper import STUMBLES, Stepper
+from isu.testing.symmetry import OrderSeenError, Symmetry, WatchingCompiler, interchangeable
 
-MOVE_DEPTH, MOST_TURNS = 4, 200_000
-_BRANCHING = frozenset({"choose", "random"})
-
-
-def branches(agent: Agent, act: Callable[..., Turn], *args: object) -> Iterator[Turn]:
-    """The turn for every way in which `choose` and `random` could go."""
-    path: list[int] = []  # the picks to make; at any further choice, the first option
-    widths: list[int] = []
-
-    def follow(choice: Choice) -> Option:
-        widths.append(len(choice.options))
-        path.extend([0] * (len(widths) - len(path)))
-        return choice.options[path[len(widths) - 1]]
-
-    explorer = agent.with_selector(follow, _BRANCHING)
-    while True:
-        widths.clear()
-        yield act(explorer, *args)
-        while path and path[-1] + 1 == widths[len(path) - 1]:
-            path.pop()
-        if not path:
-            return
-        path[-1] += 1
+Progress = Callable[[str], object]
+_OVERWRITTEN = ("LATEST_SPEAKER", "LATEST_MOVES", "SCORE", "INPUT")  # by the engine, before any rule can read them
 
 
-def is_reachable(agent: Agent, turn: Turn, goal: tree.Property) -> bool:
-    """Does some dialogue from here, with one move or silence a turn, lead to a state where the goal holds?"""
-    program = agent.program
-    terms = islice(program.signature.terms(program.user_moves, MOVE_DEPTH), MOST_TURNS)
-    inputs = [(), *((move,) for move in dict.fromkeys(terms))]
-    frontier, seen, budget = deque([turn]), set[State](), MOST_TURNS
-    if not turn.request and turn.solutions(goal.given):
-        return True
-    while frontier:
-        for following in _successors(agent, frontier.popleft(), inputs):
-            if (budget := budget - 1) < 0:
-                raise Error(f"{MOST_TURNS:,} turns of search did not settle whether {goal.name.name} can be reached")
-            if (key := State(program.layout, following.state.slots.set(RANDOM, 0))) not in seen:
-                if not following.request and following.solutions(goal.given):
-                    return True
-                seen.add(key)
-                frontier.append(following)
-    return False
+@frozen
+class Bounds:
+    """Where a search gives up."""
+
+    turns: int | None = None
+    states: int = 1_000_000
+    seconds: float = 60
+    megabytes: int = 2_000
 
 
-def _successors(agent: Agent, turn: Turn, inputs: list[tuple[Term, ...]]) -> Iterator[Turn]:
-    program = agent.program
-    if turn.request:
-        outcomes = program.ontology.outcomes_of(turn.request) or program.element("RESULTS")
-        for outcome in program.signature.terms(outcomes, MOVE_DEPTH):
-            yield from branches(agent, Agent.resume, turn.state, outcome)
-    elif not turn.done:
-        for moves in inputs:
-            yield from branches(agent, Agent.step, turn.state, moves)
+@frozen(eq=False, repr=False)
+class Verdict(Displayed):
+    """What a search or a fuzzing found. `stopped` names the bound that ended it, if the scope was not exhausted."""
+
+    faults: Sequence[Fault]
+    states: int
+    transitions: int
+    scope: str
+    stopped: str | None = None
+    depth: int = 0  # every dialogue of this many turns was tried
+    properties: Sequence[str] = ()
+    unfired: Sequence[str] = ()
+    notes: Sequence[str] = Factory(list)
+
+    @property
+    def ok(self) -> bool:
+        return not self.faults
+
+    @property
+    def complete(self) -> bool:
+        return self.stopped is None
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+class Search:
+    def __init__(self, agent: Agent, space: Space, symmetry: Symmetry | None = None, reduce: bool = True) -> None:
+        self.agent, self.space, self.symmetry = agent, space, symmetry
+        self.stepper = Stepper(agent, space, WatchingCompiler(agent, symmetry) if symmetry else None)
+        slots, observed = agent.program.layout.slots, _read_by_properties(agent)
+        self._dead = [slots[name][0] for name in _OVERWRITTEN if reduce and name in slots and name not in observed]
+        self._blank = agent.program.layout.blank(0)
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self._pool: dict[Any, Any] = {}  # equal containers are kept once
+        self.keys: list[tuple[Any, ...]] = []
+        self._parents, self._steps = array("i"), list[Step]()
+        self._edges, self._edge_ends = array("i"), array("q")  # the successors of each state that was expanded
+        self.reaching: dict[str, list[int]] = {name: [] for name in self.stepper.goals}
+        self.faults: dict[str, Fault] = {}
+        self.transitions = self.depth = self._reports = 0
+
+    def state(self, number: int) -> State:
+        return State(self.agent.program.layout, pvector(self.keys[number]))
+
+    def path(self, number: int) -> list[Step]:
+        steps = []
+        while number >= 0:
+            steps.append(self._steps[number])
+            number = self._parents[number]
+        return steps[::-1]
+
+    def admit(self, state: State, parent: int, said: Input | None) -> int:
+        """The state's number. A new one is checked, and joins the queue."""
+        slots = state.slots.tolist()
+        for index in self._dead:
+            slots[index] = self._blank[index]
+        key = tuple(slots)
+        name = self.symmetry.canonical(key) if self.symmetry else key
+        if (number := self._numbers.get(name)) is None:
+            pooled = tuple([self._pool.setdefault(held, held) for held in key])
+            number = self._numbers[name if self.symmetry else pooled] = len(self.keys)
+            self.keys.append(pooled)
+            self._parents.append(parent)
+            self._steps.append(Step(said, tuple(self.stepper.trail.picks)))
+            if self.stepper.breaks_invariant(state):
+                self._report(parent, said)
+            for goal, holds in self.stepper.goals.items():
+                if holds(state):
+                    self.reaching[goal].append(number)
+        return number
+
+    def _report(self, parent: int, said: Input | None) -> None:
+        self._reports += 1  # most are the same fault again, and each takes a replay
+        steps = [*self.path(parent), Step(said, tuple(self.stepper.trail.picks))]
+        for fault in diagnose(self.agent, self.space, steps) if self._reports < 50 or not self.faults else ():
+            self.faults.setdefault(fault.name, fault)
+
+    def expand(self, number: int) -> None:
+        """Take every turn from a state; from -1, the opening."""
+        stepper, admit, successors = self.stepper, self.admit, set()
+        state, run, trail, prepare = (
+            self.state(number) if number >= 0 else None,
+            stepper.run,
+            stepper.trail,
+            stepper.prepare,
+        )
+        inputs: Sequence[Input | None] = (
+            [None] if not state else () if stepper.machine.is_done(state) else stepper.inputs(state)
+        )
+        for said in inputs:
+            prepared = prepare(said) if said else ()
+            while True:
+                self.transitions += 1
+                try:
+                    successors.add(admit(run(state, prepared)[0], number, said))
+                except STUMBLES:
+                    self._report(number, said)
+                if not (trail.picks and trail.advance()):
+                    break
+        if number >= 0:
+            self._edges.extend(successors)
+            self._edge_ends.append(len(self._edges))
+
+    def run(self, bounds: Bounds, is_over: Callable[[], object], progress: Progress) -> str | None:
+        """Expand states in their order. Gives what stopped it, or None if none is left."""
+        deadline, level_end = monotonic() + bounds.seconds, len(self.keys)
+        try:
+            while (number := len(self._edge_ends)) < len(self.keys):
+                if number == level_end:
+                    self.depth, level_end = self.depth + 1, len(self.keys)
+                if is_over():
+                    return "the first fault"
+                if bounds.turns is not None and self.depth >= bounds.turns:
+                    return f"the bound of {counted(bounds.turns, 'turn')}"
+                if len(self.keys) >= bounds.states:
+                    return f"the bound of {bounds.states:,} states"
+                if monotonic() > deadline:
+                    return f"the bound of {bounds.seconds:g} seconds"
+                if self._megabytes() > bounds.megabytes:
+                    return f"the bound of {bounds.megabytes:,} MB"
+                if number % 64 == 0:
+                    progress(f"{len(self.keys):,} states, turn {self.depth + 1}")
+                self.expand(number)
+        except KeyboardInterrupt:
+            return "an interruption"
+        except MemoryError:
+            self._numbers.clear()
+            return "a lack of memory"
+        return "the first fault" if self.faults else None
+
+    def _megabytes(self) -> float:
+        """An estimate, which needs nothing of the operating system."""
+        per_state = (250 + 8 * len(self._blank)) * (3 if self.symmetry else 1)
+        return (len(self.keys) * per_state + len(self._pool) * 500 + len(self._edges) * 12) / 1e6
+
+    def dead_end(self, goal: str) -> int | None:
+        """The first state from which the goal cannot be reached. One that was not expanded gets the benefit."""
+        expanded = len(self._edge_ends)
+        sources: defaultdict[int, array[int]] = defaultdict(lambda: array("i"))
+        for number in range(expanded):
+            for target in self._edges[self._edge_ends[number - 1] if number else 0 : self._edge_ends[number]]:
+                sources[min(target, expanded)].append(number)  # all the unexpanded states count as one
+        todo, alive = [*(n for n in self.reaching[goal] if n < expanded), expanded], bytearray(expanded + 1)
+        while todo:
+            if not alive[number := todo.pop()]:
+                alive[number] = True
+                todo += sources.get(number, ())
+        return None if all(alive) else alive.index(0)
+
+
+def _read_by_properties(agent: Agent) -> set[str]:
+    theory = agent.program.theory
+    goals = [goal for claim in theory.properties.values() for goal in claim.given + claim.then]
+    called = {node.key for node in tree.walk(*goals) if isinstance(node, tree.Call)}
+    for key in called.union(*(modes.callees(key, theory.definitions) for key in called)):
+        goals += [goal for clause in theory.definitions.get(key, ()) for goal in clause.body]
+    return set(tree.variables(*goals))
+
+
+def verify(
+    agent: Agent, scope: Scope | None = None, bounds: Bounds | None = None, reduce: bool = True, progress: Progress = id
+) -> Verdict:
+    """Check invariants, contracts and goals in every state of the scope."""
+    space, bounds = Space(agent.program, scope or Scope()), bounds or Bounds()
+    groups = interchangeable(agent, space) if reduce and not space.scope.expected else []
+    with suppress(OrderSeenError):
+        return _verdict(Search(agent, space, Symmetry(groups) if groups else None, reduce), bounds, progress)
+    return _verdict(Search(agent, space, None, reduce), bounds, progress)
+
+
+def _verdict(search: Search, bounds: Bounds, progress: Progress) -> Verdict:
+    agent, theory = search.agent, search.agent.program.theory
+    search.expand(-1)
+    stopped = search.run(bounds, lambda: search.faults, progress)
+    faults = list(search.faults.values())
+    for goal in search.reaching if not faults and stopped != "a lack of memory" else ():
+        if (number := search.dead_end(goal)) is not None:
+            exchanges, _ = replay(agent, search.space, search.path(number))
+            faults.append(Fault(agent, goal, exchanges, is_dead_end=True))
+    groups = search.symmetry.groups if search.symmetry else ()
+    notes = [f"states that differ by swapping {', '.join(map(str, group))} count as one" for group in groups]
+    if stopped and search.reaching and not faults:
+        notes.append("a goal counts as reachable from every state where the search stopped")
+    unfired = [name for name in theory.rules if name not in search.stepper.compiler.fired]
+    size, names = len(search.keys), claimed(agent)
+    return Verdict(faults, size, search.transitions, str(search.space), stopped, search.depth, names, unfired, notes)
+
+
+def claimed(agent: Agent, goals: bool = True) -> list[str]:
+    theory = agent.program.theory
+    names = [name for name, claim in theory.properties.items() if goals or claim.then]
+    return names + [f"the POST of {name}" for name, rule in theory.rules.items() if rule.post]
+
+
+class _Looking(Search):
+    """A search for a goal goes past faults, which are not what it was asked about."""
+
+    def _report(self, parent: int, said: Input | None) -> None:
+        pass
+
+
+def is_reachable(agent: Agent, state: State, goal: str) -> tuple[bool | None, str]:
+    """Does some dialogue in the default scope lead from a state to the goal? None if a bound stops the search."""
+    search = _Looking(agent, Space(agent.program, Scope()))
+    search.admit(State(state.layout, state.slots.set(RANDOM, 0)), -1, None)
+    stopped = search.run(Bounds(states=200_000), lambda: search.reaching[goal], id)
+    return True if search.reaching[goal] else None if stopped else False, stopped or str(search.space)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from attrs import frozen
 
-from isu import files
+from isu import files, limits
 from isu.agent import Agent
 from isu.engine.explain import Derivation
 from isu.engine.faults import FAULTS, located
@@ -23,7 +23,7 @@ from isu.model.terms import Term
 from isu.resources.world import Resources
 from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_transcript
 from isu.testing.properties import violations
-from isu.testing.search import MOVE_DEPTH, is_reachable
+from isu.testing.search import is_reachable
 from isu.turn import Turn, reply
 
 
@@ -140,6 +140,8 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
         if not outcomes:
             raise Error(f"the turn waits for the action {request}", place, "give its outcome on an R> line")
         turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0]))
+    if turns[-1].request and len(turns) > limits.ACTIONS:
+        raise Error(f"the turn did not end within {limits.ACTIONS} actions", place)
     if outcomes:
         raise Error("no action was waiting for this outcome", outcomes[0][1])
     # With one option there is nothing to ask, so a pick for it is never used.
@@ -172,7 +174,7 @@ def _failures(agent: Agent, exchange: Exchange, turns: Sequence[Turn], place: Sp
             yield from _claim_failures(agent, claim, turns)
     for turn in turns:
         for broken in violations(agent, turn):
-            what = "the POST of" if broken.is_contract else "the invariant"
+            what = "the POST of" if broken.firing else "the invariant"
             cause = f"this turn breaks {what} {broken.name.name} ({broken.name.span.brief})"
             yield Failure(Diagnostic(cause, place), turns, detail=broken.derivation)
 
@@ -212,9 +214,12 @@ def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterat
             continue
         reason = max((turn.why(name.name) for turn in turns), key=lambda why: why.nearness)
         yield Failure(Diagnostic(cause, name.span), turns, detail=reason)
-    if claim.goal and not is_reachable(agent, turns[-1], agent.program.theory.properties[claim.goal.name]):
-        scope = f"every choice was tried, with silence or one move a turn, {MOVE_DEPTH} deep and without open sorts"
-        yield Failure(Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns)
+    if claim.goal:
+        is_open, scope = is_reachable(agent, turns[-1].state, claim.goal.name)
+        if is_open is None:
+            yield Failure(Diagnostic(f"the search for {claim.goal.name} was stopped by {scope}", claim.span), turns)
+        elif not is_open:
+            yield Failure(Diagnostic(f"no dialogue from here reaches {claim.goal.name}", claim.span, scope), turns)
 
 
 def _before_selection(turn: Turn) -> State:

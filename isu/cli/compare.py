@@ -1,0 +1,32 @@
+"""`isu compare`: the shortest dialogue that tells two theories apart."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from isu.cli.output import emit, show
+from isu.cli.searching import agent_of, progress, save, scope_and_bounds
+from isu.testing import recording
+from isu.testing.comparison import compare
+
+
+def run(args: Namespace) -> int:
+    agents = [agent_of(args, theory) for theory in (args.theory_a, args.theory_b)]
+    with progress() as update:
+        found = compare(agents[0], agents[1], *scope_and_bounds(args), update)
+
+    def transcript(side: int, folder: Path) -> str:
+        title = f"--- {args.theory_a} and {args.theory_b} differ"
+        return "\n".join(
+            [*recording.header(agents[side], folder), "", title, *recording.lines(found.dialogues[side][0]), ""]
+        )
+
+    if args.json:
+        dialogues = [transcript(side, Path()) for side in range(len(found.dialogues))]
+        turns = len(found.dialogues[0][0]) - 1 if dialogues else None
+        data = {"same": not dialogues, "complete": not found.stopped, "states": found.states, "turns": turns}
+        emit(data | {"dialogues": dialogues, "scope": found.scope, "stopped": found.stopped})
+    else:
+        show(found)
+    if found.dialogues:
+        save(args, lambda folder: transcript(0, folder))
+    return 1 if found.dialogues else 0

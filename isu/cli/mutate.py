@@ -1,0 +1,49 @@
+"""`isu mutate`: which damage to a theory would its dialogues and properties miss?"""
+
+from argparse import Namespace
+from pathlib import Path
+
+from isu import files
+from isu.cli.inputs import expand, resources
+from isu.cli.output import emit, show
+from isu.cli.searching import progress
+from isu.errors import UnreadableError
+from isu.testing import recording
+from isu.testing.mutation import TURNS, mutate
+from isu.testing.transcripts import Suite, open_suite
+
+
+def run(args: Namespace) -> int:
+    suites = [suite for path in expand(args.paths, ".dialogue") for suite in _suites(path, args)]
+    with progress() as update:
+        census = mutate(suites, args.budget or TURNS, args.seed or 0, update)
+    if args.json:
+        fates = [
+            {
+                "mutant": str(fate.mutant),
+                "verdict": fate.verdict,
+                "dialogue": fate.agent
+                and "\n".join([*recording.header(fate.agent, Path()), *recording.lines(fate.example), ""]),
+            }
+            for fate in census.fates
+        ]
+        emit(
+            {"ok": not census.count("missed"), "caught": census.count("caught"), "total": len(fates), "mutants": fates}
+        )
+    else:
+        show(census)
+    return 1 if census.count("missed") else 0
+
+
+def _suites(path: Path, args: Namespace) -> list[Suite]:
+    """A transcript; or, for a domain's file, the transcripts beside it that name that domain."""
+    paths = sorted(path.parent.glob("*.dialogue")) if path.suffix == ".isu" else [path]
+    suites = [open_suite(one, args.theory, args.language, None, resources(args.resources)) for one in paths]
+    if path.suffix == ".isu":
+        own = files.domain_files(path)[0].resolve()
+        suites = [
+            s for s in suites if own in map(Path.resolve, (s.agent.loaded.domain_path, *s.agent.loaded.theory_paths))
+        ]
+    if not suites:
+        raise UnreadableError(f"no .dialogue file beside {path} uses it")
+    return suites

@@ -1,0 +1,13 @@
+"""`isu verify`: exhaustive search."""
+
+from argparse import Namespace
+
+from isu.cli.searching import agent_of, progress, report, scope_and_bounds
+from isu.testing.search import verify
+
+
+def run(args: Namespace) -> int:
+    agent = agent_of(args, args.theory)
+    with progress() as update:
+        verdict = verify(agent, *scope_and_bounds(args), reduce=not args.plain, progress=update)
+    return report(args, verdict)

@@ -1,0 +1,175 @@
+"""Plain text for what tests, searches and mutations find."""
+
+from collections.abc import Iterable, Iterator
+
+from isu.engine.why import Why
+from isu.errors import counted, listing
+from isu.model.state import State
+from isu.render.text import derivation_lines, firing_lines, indented, part, state_lines, trace, why_lines
+from isu.syntax import tree
+from isu.syntax.printer import written
+from isu.testing import recording
+from isu.testing.comparison import Comparison
+from isu.testing.coverage import Coverage, place
+from isu.testing.faults import COMPLETES, Fault
+from isu.testing.mutation import Census
+from isu.testing.search import Verdict
+from isu.testing.transcripts import Failure
+from isu.turn import reply
+
+
+def lines_of(value: object) -> Iterable[str]:
+    match value:
+        case Failure():
+            return _failure(value)
+        case Fault():
+            return _fault(value)
+        case Verdict():
+            return _verdict(value)
+        case Comparison():
+            return _comparison(value)
+        case Coverage():
+            return _coverage(value)
+        case Census():
+            return _census(value)
+    return _suspicion(value)
+
+
+def _failure(failure: Failure) -> Iterator[str]:
+    turns = failure.turns
+    yield from str(failure.fault).split("\n")
+    if turns and turns[0].heard:
+        yield f"   heard:    /{', '.join(map(str, turns[0].heard))}"
+    if expected := failure.expected:
+        in_words, moves = expected.words is not None, reply(turns, False)
+        yield f"   expected: {str(expected) or '(silence)'}"
+        yield f"   actual:   {str(reply(turns, in_words)) or '(silence)'}"
+        yield from [f"   as moves: {moves}"] * bool(in_words and moves.moves)
+    if detail := failure.detail:
+        yield from indented(why_lines(detail) if isinstance(detail, Why) else derivation_lines(detail), 3)
+    if turns:
+        yield from indented(trace(turns), 3)
+
+
+def _fault(fault: Fault) -> Iterator[str]:
+    when = f"after {counted(fault.turns, 'turn')}" if fault.turns else "in the opening turn"
+    claim = fault.agent.program.theory.properties.get(fault.name)
+    name = place(claim) if claim else fault.name
+    if fault.is_dead_end:
+        yield f"FAIL {name} can no longer be reached {when}"
+    else:
+        yield f"FAIL a turn cannot be completed {when}" if fault.name == COMPLETES else f"FAIL {name} is broken {when}"
+    yield from indented(line.removeprefix("# ") for line in recording.lines(fault.exchanges, checked=False))
+    if fault.error:
+        yield from indented(str(fault.error).split("\n"))
+    if fault.culprit and fault.derivation:
+        yield "  It stayed broken after:"
+        yield from indented(firing_lines(fault.culprit), 4)
+        yield "  In the end:"
+        yield from indented(derivation_lines(fault.derivation), 4)
+    if fault.is_dead_end:
+        yield "  No dialogue leads to it from:"
+        yield from indented(state_lines(fault.exchanges[-1].turns[-1].state), 4)
+
+
+def _suspicion(value: object) -> Iterator[str]:
+    from isu.testing.solo import Suspicion  # it brings Hypothesis with it
+
+    assert isinstance(value, Suspicion)
+    what = "cannot be completed" if value.error else f"breaks {value.name}"
+    yield f"only well typed: {value.rule} {what} in this state, which no dialogue was found to reach"
+    yield from indented(_filled(value.state), 4)
+    yield from indented(str(value.error).split("\n") if value.error else ())
+    if value.firing and value.derivation:
+        yield from indented(firing_lines(value.firing))
+        yield from indented(derivation_lines(value.derivation), 4)
+
+
+def _filled(state: State, fields: Iterable[str] = ("",)) -> Iterator[str]:
+    return (
+        f"{path} = {part(state, path)}"
+        for path, held in state.fields().items()
+        if held and path.startswith(tuple(fields))
+    )
+
+
+def _verdict(verdict: Verdict) -> Iterator[str]:
+    for fault in verdict.faults:
+        yield from (*_fault(fault), "")
+    size = f"{verdict.states:,} states ({verdict.transitions:,} turns)"
+    claims = listing(verdict.properties or ["that every turn completes"], most=20)
+    if verdict.faults:
+        yield f"{counted(len(verdict.faults), 'fault')} in {size}"
+    elif verdict.complete:
+        yield f"ok: holds in all {size}: {claims}"
+    else:
+        yield f"no fault in {size}: {claims}"
+    yield f"  scope: {verdict.scope}"
+    if verdict.stopped and verdict.ok:
+        covered = f"; every dialogue of up to {counted(verdict.depth, 'turn')} was tried" * bool(verdict.depth)
+        yield f"  not complete: stopped by {verdict.stopped}{covered}"
+    yield from indented(verdict.notes)
+    if verdict.unfired and verdict.ok:
+        yield f"  never fired: {listing(verdict.unfired, most=40)}"
+
+
+def _comparison(comparison: Comparison) -> Iterator[str]:
+    names = [agent.loaded.theory_paths[-1].stem for agent in comparison.agents]
+    if not comparison.dialogues:
+        extent = f"all {comparison.states:,} states"
+        if comparison.stopped:
+            extent = f"every dialogue of up to {counted(comparison.depth, 'turn')}; stopped by {comparison.stopped}"
+        yield f"{listing(names)} say the same in {extent}"
+        yield f"  scope: {comparison.scope}"
+        return
+    shared = comparison.dialogues[0][0]
+    yield f"{listing(names)} differ after {counted(len(shared) - 1, 'turn')}"
+    yield from indented(recording.lines(shared[:-1]))
+    yield from [f"  U> {shared[-1].said}"] * bool(shared[-1].said)
+    for name, (exchanges, error) in zip(names, comparison.dialogues, strict=True):
+        last = exchanges[-1]
+        yield f"  {name}:"
+        yield from (f"    does {turn.request}" for turn in last.turns if turn.request)
+        if error:
+            yield from indented(str(error).split("\n"), 4)
+        else:
+            yield f"    S> {reply(last.turns, False)}{'   (and ends the dialogue)' * last.turns[-1].done}"
+            yield f"    by {', '.join(firing.name for turn in last.turns for firing in turn.trace) or 'no rule'}"
+
+
+def _read_by(*rules: tree.Rule) -> set[str]:
+    """The paths that the rules' own conditions name; if they name none, every path."""
+    goals = tree.walk(*(goal for rule in rules for goal in rule.pre))
+    reading = [goal for goal in goals if isinstance(goal, tree.Call) and goal.args]
+    is_direct = all(goal.name in ("val", "fst", "in", "empty", "size") for goal in reading)
+    return {written(goal.args[0]).split("[")[0] for goal in reading} if is_direct and reading else {""}
+
+
+def _coverage(coverage: Coverage) -> Iterator[str]:
+    yield f"{len(coverage.fired)} of {counted(len(coverage.rules), 'rule')} fired"
+    for rule, stop in coverage.unfired:
+        yield f"never fired: {place(rule)}" + (
+            f", which came as far as {written(rule.pre[stop[0]])} in" if stop else ", nor was it tried"
+        )
+        yield from indented(_filled(stop[1], _read_by(rule)) if stop else (), 4)
+    for rule, goal in coverage.idle_conditions():
+        yield f"never false: {written(goal)} in {place(rule)}"
+    for claim in coverage.vacuous:
+        yield f"never put to the test: the IF of {place(claim)} never held"
+    for overlap in coverage.overlaps.values():
+        yield f"order matters: {place(overlap.first)} fires, and {place(overlap.second)} would do otherwise, in"
+        yield from indented(_filled(overlap.state, _read_by(overlap.first, overlap.second)), 4)
+
+
+def _census(census: Census) -> Iterator[str]:
+    for fate in census.fates:
+        if fate.verdict == "missed":
+            yield f"missed: {fate.mutant}"
+            yield "  It would not give this last reply:"
+            yield from indented(recording.lines(fate.example), 4)
+    yield from (f"{fate.verdict}: {fate.mutant}" for fate in census.fates if fate.verdict == "no difference found")
+    caught, missed, total = census.count("caught"), census.count("missed"), len(census.fates)
+    by_dialogues, ending = census.count("caught by a dialogue"), "" if census.is_finished else ", until interrupted"
+    yield f"{caught} of {counted(total, 'mutant')} caught ({caught / (total or 1):.0%}){ending}"
+    yield f"  {by_dialogues} by the dialogues, and {caught - by_dialogues} more by the properties"
+    yield f"  {missed} missed, and {total - caught - missed} more that may behave just as the theory does"

@@ -1,0 +1,119 @@
+"""Turns the bare steps that a search found into a report for people."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import frozen
+
+from isu import limits
+from isu.agent import Agent
+from isu.engine.explain import Derivation
+from isu.engine.faults import FAULTS, RuleError, located
+from isu.engine.run import Choice, Option
+from isu.engine.trace import Firing
+from isu.errors import Error
+from isu.model.display import Displayed
+from isu.testing import recording
+from isu.testing.properties import Violation, broken_invariant, violations
+from isu.testing.recording import Exchange
+from isu.testing.scope import Input, Space
+from isu.testing.stepper import BRANCHING, Trail
+
+COMPLETES = "every turn completes"  # what holds of any theory, declared or not
+
+
+class Step(NamedTuple):
+    """A user's turn (None for the opening), and the picks at its choices and outcomes."""
+
+    said: Input | None = None
+    picks: tuple[int, ...] = ()
+
+
+@frozen(eq=False, repr=False)
+class Fault(Displayed):
+    """A dialogue that breaks a property. `culprit` is the change after which it first stayed broken."""
+
+    agent: Agent
+    name: str  # of the property
+    exchanges: Sequence[Exchange]
+    rule: str | None = None
+    culprit: Firing | None = None
+    derivation: Derivation | None = None
+    error: Error | None = None
+    is_dead_end: bool = False
+
+    @property
+    def turns(self) -> int:
+        return len(self.exchanges) - 1
+
+    def lines(self) -> list[str]:
+        return [*recording.lines(self.exchanges, checked=False), *[f"G> {self.name}"] * self.is_dead_end]
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def transcript(faults: Sequence[Fault], folder: Path) -> str:
+    """A `.dialogue` file that fails for as long as the theory has these faults."""
+    lines = recording.header(faults[0].agent, folder)
+    for fault in faults:
+        lines += ["", f"--- {fault.name}", *fault.lines()]
+    return "\n".join([*lines, ""])
+
+
+def replay(
+    agent: Agent, space: Space, steps: Iterable[Step], doors: frozenset[str] = BRANCHING
+) -> tuple[list[Exchange], Error | None]:
+    """Take the steps with the real agent, as far as they go."""
+    exchanges, trail, defaults = list[Exchange](), Trail(), list[bool]()
+
+    def follow(choice: Choice) -> Option:
+        exchanges[-1].choices.append(option := trail.pick(choice.options))
+        defaults.append(choice.how == "choose" and option is choice.options[0])
+        return option
+
+    agent = agent.with_selector(follow, doors)
+    for step in steps:
+        before = exchanges[-1].turns[-1].state if exchanges else None
+        exchanges.append(exchange := Exchange(step.said.utterance if step.said else None))
+        trail.follow(step.picks)
+        defaults.clear()
+        try:
+            exchange.turns.append(agent.hear(before, exchange.said) if before and exchange.said else agent.start())
+            while request := exchange.turns[-1].request:
+                if len(exchange.outcomes) == limits.ACTIONS:
+                    raise Error(f"the turn did not end within {limits.ACTIONS} actions: it keeps asking for {request}")
+                exchange.outcomes.append(trail.pick(space.outcomes(request)))
+                exchange.turns.append(agent.resume(exchange.turns[-1].state, exchange.outcomes[-1]))
+        except Error as error:
+            return exchanges, error
+        finally:
+            while defaults and defaults.pop():  # the rules' own choice needs no line
+                exchange.choices.pop()
+    return exchanges, None
+
+
+def diagnose(agent: Agent, space: Space, steps: Sequence[Step]) -> list[Fault]:
+    """What is wrong with the last of the steps."""
+    exchanges, error = replay(agent, space, steps)
+    if not error:
+        try:
+            broken = [violation for turn in exchanges[-1].turns for violation in violations(agent, turn)]
+            return [_fault(agent, exchanges, violation) for violation in broken]
+        except FAULTS as raised:
+            error = located(raised, agent.compiler)
+    return [Fault(agent, COMPLETES, exchanges, error.rule if isinstance(error, RuleError) else None, error=error)]
+
+
+def _fault(agent: Agent, exchanges: Sequence[Exchange], violation: Violation) -> Fault:
+    name = violation.name.name
+    if culprit := violation.firing:
+        return Fault(agent, f"the POST of {name}", exchanges, name, culprit, violation.derivation)
+    claim = agent.program.theory.properties[name]
+    changes = [event for turn in exchanges[-1].turns for event in turn.events if isinstance(event, Firing)]
+    for change in reversed(changes):
+        culprit = change
+        if not broken_invariant(claim, exchanges[-1].turns[-1].explainer, change.before):
+            break
+    return Fault(agent, name, exchanges, culprit.name if culprit else None, culprit, violation.derivation)

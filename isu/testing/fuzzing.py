@@ -1,0 +1,151 @@
+"""Random dialogues, steered toward what has not happened yet, and cut down when one breaks a property."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from random import Random
+
+from isu.agent import Agent
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.testing.faults import Fault, Step, diagnose
+from isu.testing.scope import UNKNOWN_WORDS, Input, Scope, Space
+from isu.testing.search import Progress, Verdict, claimed
+from isu.testing.stepper import STUMBLES, Stepper
+
+TURNS = 20_000
+_LONGEST, _RUN = 60, 8  # turns in a dialogue; and in one go, from a state worth going on from
+_WIDE = Scope(individuals=4, samples=2)
+
+
+class Fuzzer:
+    def __init__(self, agent: Agent, seed: int, stepper: Stepper | None = None) -> None:
+        self.agent, self.random = agent, Random(seed)
+        self.stepper = stepper or Stepper(agent, Space(agent.program, _WIDE))
+        self.space = self.stepper.space
+        self.fired: dict[str, int] = {}
+        self.states: set[int] = set()  # their hashes
+        self._shapes = _by_shape(self.space.moves)
+
+    def input(self, state: State) -> Input:
+        random = self.random
+        if random.random() < 0.04 and "INPUT" in self.agent.program.layout.slots:
+            return random.choice((Input(words=UNKNOWN_WORDS), Input(score=0, words=None)))
+        try:
+            expected = _by_shape(self.stepper.expected(state))
+        except STUMBLES:
+            expected = []
+        pools = [expected if expected and random.random() < 0.6 else self._shapes for _ in range(3)]
+        count = random.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3))
+        moves = tuple(random.choice(random.choice(pool)) for pool in pools[:count] if pool)
+        return Input(moves, random.choice(self.space.scores) if moves and random.random() < 0.3 else 1.0)
+
+    def turns(self, budget: int) -> Iterator[tuple[tuple[Step, ...], State | None]]:
+        """Dialogues as they grow, each with its last state, or None where a turn stumbled or broke an invariant.
+
+        A state is kept to go on from when its turn fired a set of rules that no turn had before. Those whose
+        rules are rarest are taken up most often.
+        """
+        stepper, random, fired = self.stepper, self.random, self.stepper.compiler.fired
+        kept: list[tuple[tuple[Step, ...], State, frozenset[str]]] = []
+        seen: set[tuple[frozenset[str], frozenset[str]]] = set()
+        state: State | None = None
+        steps, last = tuple[Step, ...](), frozenset[str]()
+        for count in range(budget):
+            if not state or count % _RUN == 0 or len(steps) > _LONGEST or stepper.machine.is_done(state):
+                rivals = random.choices(kept, k=3) if kept and random.random() < 0.9 else []
+                steps, state, last = min(rivals, key=lambda one: self._commonness(one[2]), default=((), None, last))
+            said = self.input(state) if state else None
+            stepper.trail.follow(())
+            stepper.trail.beyond = lambda width: random.randrange(width) if random.random() < 0.5 else 0
+            fired.clear()
+            state = self.take(state, said)
+            steps, rules = (*steps, Step(said, tuple(stepper.trail.picks))), frozenset(fired)
+            for name in rules:
+                self.fired[name] = self.fired.get(name, 0) + 1
+            yield steps, state
+            if state:
+                self.states.add(hash(state.slots))
+                if (last, rules) not in seen and not stepper.machine.is_done(state):
+                    seen.add((last, rules))
+                    kept.append((steps, state, rules))
+            last = rules
+
+    def _commonness(self, rules: frozenset[str]) -> int:
+        return min(map(self.fired.__getitem__, rules), default=1 << 30)
+
+    def take(self, state: State | None, said: Input | None) -> State | None:
+        with suppress(*STUMBLES):
+            state = self.stepper.run(state, self.stepper.prepare(said) if said else ())[0]
+            return None if self.stepper.breaks_invariant(state) else state
+        return None
+
+    def failing_part(self, steps: Sequence[Step]) -> Sequence[Step] | None:
+        """The steps up to the first that goes wrong, if one does."""
+        state, self.stepper.trail.beyond = None, lambda _: 0
+        for index, step in enumerate(steps):
+            if state and self.stepper.machine.is_done(state):
+                break
+            self.stepper.trail.follow(step.picks)
+            if not (state := self.take(state, step.said)):
+                return steps[: index + 1]
+        return None
+
+    def shrunk(self, steps: Sequence[Step], name: str) -> Fault:
+        def fault_of(candidate: Sequence[Step]) -> Fault | None:
+            return next((f for f in diagnose(self.agent, self.space, candidate) if f.name == name), None)
+
+        fault = fault_of(
+            shrink(steps, lambda one: part if (part := self.failing_part(one)) and fault_of(part) else None)
+        )
+        assert fault
+        return fault
+
+
+def _by_shape(moves: Sequence[Term]) -> list[list[Term]]:
+    """Moves of one shape count as one, or a long list of individuals would crowd out the rest."""
+    groups: dict[object, list[Term]] = {}
+    for move in moves:
+        groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
+    return list(groups.values())
+
+
+def shrink(steps: Sequence[Step], attempt: Callable[[Sequence[Step]], Sequence[Step] | None]) -> Sequence[Step]:
+    """Simplify for as long as `attempt` gives back steps that still show the thing."""
+    while simpler := next(filter(None, map(attempt, _simpler(steps))), None):
+        steps = simpler
+    return steps
+
+
+def _simpler(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
+    for width in (8, 4, 2, 1):
+        yield from ([*steps[:start], *steps[start + width :]] for start in range(1, len(steps) - width + 1))
+    for index, (said, picks) in enumerate(steps):
+        variants = [Step(said, picks[:-1])] if picks else []
+        if said:
+            fewer = (said.moves[:i] + said.moves[i + 1 :] for i in range(len(said.moves)))
+            inputs = [said._replace(moves=moves) for moves in fewer] + [Input(said.moves)] * (said != Input(said.moves))
+            variants += [Step(one, picks) for one in inputs]
+        yield from ([*steps[:index], variant, *steps[index + 1 :]] for variant in variants)
+
+
+def fuzz(agent: Agent, turns: int = TURNS, seed: int = 0, rule: str | None = None, progress: Progress = id) -> Verdict:
+    """Check invariants and contracts in random dialogues. With a `rule`, only faults of its making count."""
+    fuzzer, faults, taken, repeats = Fuzzer(agent, seed), dict[str, Fault](), 0, 0
+    stopped = f"its budget of {turns:,} turns"
+    try:
+        for taken, (steps, state) in enumerate(fuzzer.turns(turns), 1):
+            if taken % 500 == 0:
+                progress(f"{taken:,} of {turns:,} turns")
+            for fault in () if state else diagnose(agent, fuzzer.space, steps):
+                if fault.name not in faults and rule in (None, fault.rule):
+                    small = fuzzer.shrunk(steps, fault.name)
+                    faults[fault.name] = small if rule in (None, small.rule) else fault
+                repeats += 1
+            if repeats > (200 if faults else 2_000):
+                stopped = "finding the same faults again and again"
+                break
+    except KeyboardInterrupt:
+        stopped = "an interruption"
+    unfired = [name for name in agent.program.theory.rules if name not in fuzzer.fired]
+    scope = f"random dialogues with up to 3 moves a turn, from seed {seed}"
+    return Verdict([*faults.values()], len(fuzzer.states), taken, scope, stopped, 0, claimed(agent, False), unfired)

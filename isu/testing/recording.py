@@ -1,0 +1,56 @@
+"""A dialogue that has taken place, and its transcript."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from attrs import Factory, define
+
+from isu import files
+from isu.agent import Agent
+from isu.engine.run import Option
+from isu.errors import Error
+from isu.model.terms import Term
+from isu.syntax.transcript import Utterance
+from isu.turn import Turn, reply
+
+
+@define
+class Exchange:
+    """A user's turn and the reply. Each action's outcome adds a turn."""
+
+    said: Utterance | None
+    turns: list[Turn] = Factory(list)
+    outcomes: list[Term] = Factory(list)
+    choices: list[Option] = Factory(list)
+
+
+def header(agent: Agent, folder: Path) -> list[str]:
+    """The lines by which a transcript in this folder finds the agent's domain and theory."""
+    loaded = agent.loaded
+    lines = [f"DOMAIN: {_reference(loaded.domain_path, agent.program.domain.name, folder, files.find_domain)}"]
+    if not agent.has_own_theory:
+        path, beside = loaded.theory_paths[-1], loaded.domain_path.parent
+        name = _reference(path, path.stem, folder, lambda name, near: files.find_theory(name, [near, beside]))
+        lines.append(f"THEORY: {name}")
+    return lines + [f"LANGUAGE: {agent.lexicon.language}"] * (len(agent.lexicons) > 1)
+
+
+def lines(exchanges: Sequence[Exchange], in_words: bool = False, checked: bool = True) -> Iterator[str]:
+    """Unless they are `checked`, the system's turns are comments, which a mended theory need not match."""
+    for exchange in exchanges:
+        if exchange.said:
+            yield f"U> {exchange.said}".rstrip()
+        yield from (f"C> {option}" for option in exchange.choices)
+        yield from (f"R> {outcome}" for outcome in exchange.outcomes)
+        if exchange.turns and not exchange.turns[-1].request:
+            yield f"{'# ' * (not checked)}S> {reply(exchange.turns, in_words)}".rstrip()
+
+
+def _reference(path: Path, name: str, folder: Path, find: Callable[[str, Path], Path]) -> str:
+    """The name, if that leads from the folder to the same file; otherwise the way there."""
+    try:
+        found: Sequence[Path] = [file.resolve() for file in files.domain_files(find(name, folder))]
+    except Error:
+        found = ()
+    return name if path.resolve() in found else os.path.relpath(path, folder)
