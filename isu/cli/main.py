@@ -58,7 +58,7 @@ _COMMANDS = {
         "find the shortest dialogue that tells two theories apart",
         f"domain theory_a theory_b {_COMMON} {_SEARCH}",
     ),
-    "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget"),
+    "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget --save"),
     "new": ("start a working project", "name"),
 }
 

@@ -1,15 +1,17 @@
 """`isu mutate`: which damage to a theory would its dialogues and properties miss?"""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from isu import files
+from isu.agent import Agent
 from isu.cli.inputs import expand, resources
-from isu.cli.output import emit, show
+from isu.cli.output import complain, emit, show, write_new
 from isu.cli.searching import progress
 from isu.errors import UnreadableError
 from isu.testing import recording
-from isu.testing.mutation import TURNS, mutate
+from isu.testing.mutation import TURNS, mutate, transcripts
 from isu.testing.transcripts import Suite, open_suite
 
 
@@ -22,8 +24,7 @@ def run(args: Namespace) -> int:
             {
                 "mutant": str(fate.mutant),
                 "verdict": fate.verdict,
-                "dialogue": fate.agent
-                and "\n".join([*recording.header(fate.agent, Path()), *recording.lines(fate.example), ""]),
+                "dialogue": fate.agent and "\n".join([*recording.header(fate.agent, Path()), *fate.lines(), ""]),
             }
             for fate in census.fates
         ]
@@ -32,7 +33,16 @@ def run(args: Namespace) -> int:
         )
     else:
         show(census)
+    found = transcripts(census) if args.save else []
+    for agent, lines in found:
+        ending = f"-{agent.program.domain.name}-{agent.program.theory.name}" * (len(found) > 1)
+        name = f"{args.save.removesuffix('.dialogue')}{ending}.dialogue"
+        complain(f"saved as {write_new(name, partial(_text, agent, lines))}")
     return 1 if census.count("missed") else 0
+
+
+def _text(agent: Agent, lines: list[str], folder: Path) -> str:
+    return "\n".join([*recording.header(agent, folder), *lines, ""])
 
 
 def _suites(path: Path, args: Namespace) -> list[Suite]:

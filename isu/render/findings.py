@@ -1,5 +1,6 @@
 """Plain text for what tests, searches and mutations find."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from isu.engine.why import Why
@@ -77,7 +78,7 @@ def _suspicion(value: object) -> Iterator[str]:
 
     assert isinstance(value, Suspicion)
     what = "cannot be completed" if value.error else f"breaks {value.name}"
-    yield f"only well typed: {value.rule} {what} in this state, which no dialogue was found to reach"
+    yield f"only well typed: {value.rule} {what} in this state, but no dialogue was found to end so"
     yield from indented(_filled(value.state), 4)
     yield from indented(str(value.error).split("\n") if value.error else ())
     if value.firing and value.derivation:
@@ -126,15 +127,17 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
     yield f"{listing(names)} differ after {counted(len(shared) - 1, 'turn')}"
     yield from indented(recording.lines(shared[:-1]))
     yield from [f"  U> {shared[-1].said}"] * bool(shared[-1].said)
-    for name, (exchanges, error) in zip(names, comparison.dialogues, strict=True):
+    fired = [Counter(f.name for turn in one[-1].turns for f in turn.trace) for one, _ in comparison.dialogues]
+    for side, (exchanges, error) in enumerate(comparison.dialogues):
         last = exchanges[-1]
-        yield f"  {name}:"
+        yield f"  {names[side]}:"
         yield from (f"    does {turn.request}" for turn in last.turns if turn.request)
         if error:
             yield from indented(str(error).split("\n"), 4)
         else:
             yield f"    S> {reply(last.turns, False)}{'   (and ends the dialogue)' * last.turns[-1].done}"
-            yield f"    by {', '.join(firing.name for turn in last.turns for firing in turn.trace) or 'no rule'}"
+            own = [name for name in fired[side] if fired[side][name] > fired[1 - side][name]]
+            yield from [f"    unlike the other, by {listing(own, most=20)}"] * bool(own)
 
 
 def _read_by(*rules: tree.Rule) -> set[str]:
@@ -165,8 +168,8 @@ def _census(census: Census) -> Iterator[str]:
     for fate in census.fates:
         if fate.verdict == "missed":
             yield f"missed: {fate.mutant}"
-            yield "  It would not give this last reply:"
-            yield from indented(recording.lines(fate.example), 4)
+            yield "  It would fail the last line of this dialogue:"
+            yield from indented(fate.lines(), 4)
     yield from (f"{fate.verdict}: {fate.mutant}" for fate in census.fates if fate.verdict == "no difference found")
     caught, missed, total = census.count("caught"), census.count("missed"), len(census.fates)
     by_dialogues, ending = census.count("caught by a dialogue"), "" if census.is_finished else ", until interrupted"

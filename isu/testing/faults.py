@@ -56,7 +56,7 @@ class Fault(Displayed):
 
 def transcript(faults: Sequence[Fault], folder: Path) -> str:
     """A `.dialogue` file that fails for as long as the theory has these faults."""
-    lines = recording.header(faults[0].agent, folder)
+    lines = [*recording.header(faults[0].agent, folder), "MODE: replay"]
     for fault in faults:
         lines += ["", f"--- {fault.name}", *fault.lines()]
     return "\n".join([*lines, ""])

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
-from itertools import pairwise
+from functools import cache, partial
+from itertools import islice, pairwise
 from typing import Literal
 
 from attrs import evolve, frozen
@@ -14,10 +14,12 @@ from isu.analysis.rules import Checker
 from isu.analysis.theory import Theory
 from isu.errors import Error
 from isu.model.display import Displayed
-from isu.model.state import State
+from isu.model.state import FIRST_FIELD, State
+from isu.model.terms import Term, listed
 from isu.syntax import tree
 from isu.syntax.printer import written
 from isu.syntax.transcript import Dialogue
+from isu.testing import recording
 from isu.testing.comparison import DOORS, Speaking
 from isu.testing.coverage import place
 from isu.testing.faults import Step, replay
@@ -46,6 +48,13 @@ class Mutant:
         text = " ".join(part.span.text.split()) if isinstance(part, tree.Guarded) else written(part)
         return f"{place(self.rule)} without the {self.kind} {text}{')' * (text.count('(') - text.count(')'))}"
 
+    @property
+    def title(self) -> str:
+        """What a dialogue that catches it shows."""
+        if self.other:
+            return f"{self.rule.name.name} comes before {self.other.name.name}"
+        return str(self).replace(f"{place(self.rule)} without", f"{self.rule.name.name} needs", 1)
+
     def applied(self, theory: Theory) -> Theory | None:
         """None if the theory does not have the rule, or the two side by side."""
         rule = theory.rules.get(name := self.rule.name.name)
@@ -65,12 +74,17 @@ class Mutant:
 
 @frozen(eq=False)
 class Fate:
-    """`example` is a dialogue of the real theory on which a missed mutant says something else."""
+    """A missed mutant would end the real theory's `example` with another reply, or with the `claim` false."""
 
     mutant: Mutant
     verdict: Literal["caught by a dialogue", "caught by a property", "missed", "no difference found"]
     agent: Agent | None = None
     example: Sequence[Exchange] = ()
+    claim: str = ""
+
+    def lines(self) -> list[str]:
+        """A dialogue that catches the mutant."""
+        return [*recording.lines(self.example), *[f"?> {self.claim}"] * bool(self.claim)]
 
 
 @frozen(eq=False, repr=False)
@@ -131,7 +145,9 @@ class Laboratory:
             for suite, agent in pairs
         }
         fates = [self._explored(mutant, suite.agent, agent) for suite, agent in settings.values()]
-        return min(fates, key=lambda fate: (fate.verdict[0] != "c", not fate.example, len(fate.example)), default=None)
+        return min(
+            fates, key=lambda f: (f.verdict[0] != "c", not f.example, bool(f.claim), len(f.example)), default=None
+        )
 
     def _walk(self, agent: Agent) -> tuple[Fuzzer, Stepper, list[Sequence[Step]]]:
         """The real theory's fuzzer, its stepper for comparing, and some dialogues in which no selector has a say."""
@@ -149,27 +165,57 @@ class Laboratory:
             if not state and not checking.failing_part(steps):
                 return Fate(mutant, "caught by a property")
         sides = (speaking, Stepper(damaged, checking.space, Speaking(damaged, DOORS)))
-        for dialogue in dialogues:
-            if part := _first_difference(sides, dialogue):
-                small = shrink(part, lambda candidate: _first_difference(sides, candidate))
-                return Fate(mutant, "missed", agent, replay(agent, sides[0].space, small, DOORS)[0])
+        differing = list(islice((one for one in dialogues if _first_difference(sides, True, one)), 10))
+        for in_state in (False, True):  # a difference that can be heard makes the better test
+            attempt = partial(_first_difference, sides, in_state)
+            if part := next(filter(None, map(attempt, differing)), None):
+                small = shrink(part, attempt)
+                ours, theirs = (replay(one, checking.space, small, DOORS) for one in (agent, damaged))
+                claim = _telling(ours[0], theirs[0]) if in_state and not theirs[1] else ""
+                return Fate(mutant, "missed", agent, ours[0], claim)
         return Fate(mutant, "no difference found")
 
 
-def _first_difference(sides: Sequence[Stepper], steps: Sequence[Step]) -> Sequence[Step] | None:
+def _telling(*dialogues: Sequence[Exchange]) -> str:
+    """The shortest claim about one field that holds after the first dialogue, and not after the second."""
+    ours, theirs = (exchanges[-1].turns[-1].state.fields() for exchanges in dialogues)
+    claims = []
+    for path in ours | theirs:
+        own, other = ours.get(path), theirs.get(path)
+        if own and own != other:
+            claims.append(f"val({path}, {own if isinstance(own, Term) else listed(own)})")
+        elif other and not own:
+            claims.append(f"not val({path}, _)" if isinstance(other, Term) else f"empty({path})")
+    return min(claims, key=len, default="")
+
+
+def _first_difference(sides: Sequence[Stepper], in_state: bool, steps: Sequence[Step]) -> Sequence[Step] | None:
     states: list[State | None] = [None, None]
     for index, step in enumerate(steps):
-        replies = []
+        signs = []
         for side, stepper in enumerate(sides):
             stepper.trail.follow(step.picks)
             try:
-                states[side], said = stepper.run(states[side], stepper.prepare(step.said) if step.said else ())
+                state, said = stepper.run(states[side], stepper.prepare(step.said) if step.said else ())
             except STUMBLES:
                 return steps[: index + 1] if side else None
-            replies.append(tuple(said))
-        if replies[0] != replies[1]:
+            states[side] = state
+            signs.append((tuple(said), in_state and state.slots[FIRST_FIELD:]))
+        if signs[0] != signs[1]:
             return steps[: index + 1]
     return None
+
+
+def transcripts(census: Census) -> list[tuple[Agent, list[str]]]:
+    """For each domain and theory, the dialogues that catch what was missed. One may catch several."""
+    found: dict[Agent, dict[tuple[str, ...], str]] = {}
+    for fate in census.fates:
+        if fate.agent:
+            found.setdefault(fate.agent, {}).setdefault(tuple(fate.lines()), fate.mutant.title)
+    return [
+        (agent, [line for lines, title in dialogues.items() for line in ("", f"--- {title}", *lines)])
+        for agent, dialogues in found.items()
+    ]
 
 
 def mutate(suites: Sequence[Suite], turns: int = TURNS, seed: int = 0, progress: Progress = id) -> Census:

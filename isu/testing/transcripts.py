@@ -44,7 +44,7 @@ class Suite:
     transcript: Transcript
     agent: Agent
     seed: int
-    stepwise: bool
+    mode: str | None
 
 
 def open_suite(
@@ -70,11 +70,11 @@ def open_suite(
         today = date.fromisoformat(header["TODAY"].text) if "TODAY" in header else None
     except ValueError:
         raise Error("a date is written like 2027-05-31", header["TODAY"]) from None
-    if (mode := header.get("MODE")) and mode.text != "step":
-        raise Error("the only mode is step", mode)
+    if (mode := header.get("MODE")) and mode.text not in ("step", "replay"):
+        raise Error("the modes are step and replay", mode)
     agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen, today)
     _check(transcript, agent)
-    return Suite(transcript, agent, seed or 0, bool(mode))
+    return Suite(transcript, agent, seed or 0, mode and mode.text)
 
 
 def _check(transcript: Transcript, agent: Agent) -> None:
@@ -132,9 +132,10 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
 
 def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Turn], place: Span) -> None:
     picks, outcomes, agent = deque(exchange.picks), deque(exchange.outcomes), suite.agent
+    strict = suite.mode != "replay"  # a mended theory need not offer the choices that led to its fault
     if picks:
-        doors = EVERYWHERE if suite.stepwise else EVERYWHERE - {"first"}
-        agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice) if picks else None, doors)
+        doors = EVERYWHERE if suite.mode == "step" else EVERYWHERE - {"first"}
+        agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice, strict) if picks else None, doors)
     turns.append(agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed))
     while (request := turns[-1].request) and (outcomes or exchange.system):
         if not outcomes:
@@ -142,6 +143,8 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
         turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0]))
     if turns[-1].request and len(turns) > limits.ACTIONS:
         raise Error(f"the turn did not end within {limits.ACTIONS} actions", place)
+    if not strict:
+        return
     if outcomes:
         raise Error("no action was waiting for this outcome", outcomes[0][1])
     # With one option there is nothing to ask, so a pick for it is never used.
@@ -154,10 +157,12 @@ def _is_picked(option: Option, pick: Pick) -> bool:
     return option.rule == pick.rule and pick.bindings.items() <= option.bindings.items()
 
 
-def _option(pick: Pick, choice: Choice) -> Option:
+def _option(pick: Pick, choice: Choice, strict: bool) -> Option | None:
     for option in choice.options:
         if _is_picked(option, pick):
             return option
+    if not strict:
+        return None
     raise Error(
         f"this is not an option for {choice.name}", pick.span, f"they are: {'; '.join(map(str, choice.options))}"
     )
