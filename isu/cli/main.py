@@ -34,7 +34,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--depth": {"metavar": "N", "type": _count, "help": "compounds within compounds in a move (2)"},
     "--individuals": {"metavar": "N", "type": _count, "help": "of each sort, besides those that rules name (3)"},
     "--samples": {"metavar": "N", "type": _count, "help": "of each open sort (1)"},
-    "--expected": {"action": "store_true", "help": "only the moves that the theory expects"},
+    "--expected": {"action": "store_true", "help": "only expected moves, and those without arguments"},
     "--turns": {"metavar": "N", "type": _count, "help": "stop after dialogues of this length"},
     "--states": {"metavar": "N", "type": _count, "help": "stop at this many states (1,000,000)"},
     "--seconds": {"metavar": "N", "type": _count, "help": "stop after this time (60)"},

@@ -69,7 +69,7 @@ def _fault(fault: Fault) -> Iterator[str]:
         yield "  In the end:"
         yield from indented(derivation_lines(fault.derivation), 4)
     if fault.is_dead_end:
-        yield "  No dialogue leads to it from:"
+        yield "  No dialogue of this scope leads to it from:"
         yield from indented(state_lines(fault.exchanges[-1].turns[-1].state), 4)
 
 
@@ -97,7 +97,8 @@ def _filled(state: State, fields: Iterable[str] = ("",)) -> Iterator[str]:
 def _verdict(verdict: Verdict) -> Iterator[str]:
     for fault in verdict.faults:
         yield from (*_fault(fault), "")
-    size = f"{verdict.states:,} states ({verdict.transitions:,} turns)"
+    size = f"{verdict.transitions:,} turns"
+    size = size if verdict.states is None else f"{verdict.states:,} states ({size})"
     claims = listing(verdict.properties or ["that every turn completes"], most=20)
     if verdict.faults:
         yield f"{counted(len(verdict.faults), 'fault')} in {size}"

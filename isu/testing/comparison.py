@@ -81,7 +81,7 @@ def compare(
             elif len(seen) >= min(bounds.states, bounds.megabytes * 150):
                 stopped = f"the bound of {len(seen):,} states"
             elif monotonic() > deadline:
-                stopped = f"the bound of {bounds.seconds:g} seconds"
+                stopped = f"the bound of {bounds.seconds:g} s"
             inputs: Sequence[Input | None] = () if stopped else [None] if turns < 0 else _inputs(steppers, sides)
             for said in inputs:
                 replies = [_replies(stepper, side, said) for stepper, side in zip(steppers, sides, strict=True)]

@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from random import Random
 
 from isu.agent import Agent
 from isu.model.state import State
-from isu.model.terms import Term
-from isu.testing.faults import Fault, Step, diagnose
+from isu.testing.faults import Fault, Step, diagnose, replay
 from isu.testing.scope import UNKNOWN_WORDS, Input, Scope, Space
 from isu.testing.search import Progress, Verdict, claimed
 from isu.testing.stepper import STUMBLES, Stepper
+from isu.testing.walks import by_shape
 
 TURNS = 20_000
 _LONGEST, _RUN = 60, 8  # turns in a dialogue; and in one go, from a state worth going on from
@@ -23,15 +24,14 @@ class Fuzzer:
         self.stepper = stepper or Stepper(agent, Space(agent.program, _WIDE))
         self.space = self.stepper.space
         self.fired: dict[str, int] = {}
-        self.states: set[int] = set()  # their hashes
-        self._shapes = _by_shape(self.space.moves)
+        self._shapes = by_shape(self.space.moves)
 
     def input(self, state: State) -> Input:
         random = self.random
         if random.random() < 0.04 and "INPUT" in self.agent.program.layout.slots:
             return random.choice((Input(words=UNKNOWN_WORDS), Input(score=0, words=None)))
         try:
-            expected = _by_shape(self.stepper.expected(state))
+            expected = by_shape(self.stepper.expected(state))
         except STUMBLES:
             expected = []
         pools = [expected if expected and random.random() < 0.6 else self._shapes for _ in range(3)]
@@ -63,11 +63,9 @@ class Fuzzer:
             for name in rules:
                 self.fired[name] = self.fired.get(name, 0) + 1
             yield steps, state
-            if state:
-                self.states.add(hash(state.slots))
-                if (last, rules) not in seen and not stepper.machine.is_done(state):
-                    seen.add((last, rules))
-                    kept.append((steps, state, rules))
+            if state and (last, rules) not in seen and not stepper.machine.is_done(state):
+                seen.add((last, rules))
+                kept.append((steps, state, rules))
             last = rules
 
     def _commonness(self, rules: frozenset[str]) -> int:
@@ -101,12 +99,12 @@ class Fuzzer:
         return fault
 
 
-def _by_shape(moves: Sequence[Term]) -> list[list[Term]]:
-    """Moves of one shape count as one, or a long list of individuals would crowd out the rest."""
-    groups: dict[object, list[Term]] = {}
-    for move in moves:
-        groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
-    return list(groups.values())
+def firing_states(agent: Agent, rule: str, most: int = 20) -> list[State]:
+    """States in which a rule fired, in random dialogues."""
+    fuzzer = Fuzzer(agent, 0)
+    dialogues = (steps for steps, state in fuzzer.turns(TURNS) if state and rule in fuzzer.stepper.compiler.fired)
+    turns = [turn for steps in islice(dialogues, most) for turn in replay(agent, fuzzer.space, steps)[0][-1].turns]
+    return [firing.before for turn in turns for firing in turn.trace if firing.name == rule]
 
 
 def shrink(steps: Sequence[Step], attempt: Callable[[Sequence[Step]], Sequence[Step] | None]) -> Sequence[Step]:
@@ -148,4 +146,4 @@ def fuzz(agent: Agent, turns: int = TURNS, seed: int = 0, rule: str | None = Non
         stopped = "an interruption"
     unfired = [name for name in agent.program.theory.rules if name not in fuzzer.fired]
     scope = f"random dialogues with up to 3 moves a turn, from seed {seed}"
-    return Verdict([*faults.values()], len(fuzzer.states), taken, scope, stopped, 0, claimed(agent, False), unfired)
+    return Verdict([*faults.values()], None, taken, scope, stopped, 0, claimed(agent, False), unfired)

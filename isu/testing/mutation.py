@@ -68,8 +68,8 @@ class Mutant:
             return evolve(theory, classes=classes) if classes != theory.classes else None
         field = "pre" if self.kind == "condition" else "effects"
         parts = getattr(rule, field)
-        mutated = evolve(rule, **{field: parts[: self.index] + parts[self.index + 1 :]})
-        return evolve(theory, rules=theory.rules | {name: mutated})
+        damaged = evolve(rule, **{field: parts[: self.index] + parts[self.index + 1 :]})
+        return evolve(theory, rules=theory.rules | {name: damaged})
 
 
 @frozen(eq=False)
@@ -107,7 +107,7 @@ def mutants(theory: Theory) -> Iterator[Mutant]:
         yield from (Mutant(theory.rules[one], "swap", other=theory.rules[other]) for one, other in pairwise(names))
 
 
-def _mutated(agent: Agent, mutant: Mutant) -> Agent | None:
+def mutated(agent: Agent, mutant: Mutant) -> Agent | None:
     """None where the mutant does not apply, or would not load because a variable has lost its value."""
     if not (theory := mutant.applied(agent.program.theory)):
         return None
@@ -133,7 +133,7 @@ class Laboratory:
 
     def fate(self, mutant: Mutant) -> Fate | None:
         name = mutant.rule.name.name
-        pairs = [(suite, agent) for suite in self.suites if (agent := _mutated(suite.agent, mutant))]
+        pairs = [(suite, agent) for suite in self.suites if (agent := mutated(suite.agent, mutant))]
         runs = [(suite, agent, dialogue) for suite, agent in pairs for dialogue in suite.transcript.dialogues]
         # Only a dropped condition can matter where the rule did not fire.
         for suite, agent, dialogue in sorted(runs, key=lambda run: name not in self._fired[id(run[2])]):

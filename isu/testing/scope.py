@@ -42,7 +42,7 @@ class Scope:
     depth: int = 2  # of compounds in a move; ~ and ? are free
     individuals: int = 3  # of each sort, besides those that the rules or plans name
     samples: int = 1  # of each open sort, besides one on each side of every number that is compared with
-    expected: bool = False  # only the moves that the theory expects
+    expected: bool = False  # only the moves that the theory expects, and those without arguments
 
 
 def mentioned(program: Program) -> list[tree.Node]:
@@ -151,10 +151,9 @@ class Space:
 
     def __str__(self) -> str:
         scope, domain = self.scope, self.program.domain
-        which = (
-            "that the theory expects" if scope.expected else f"out of {len(self.moves):,}, at most {scope.depth} deep"
-        )
-        parts = [f"silence, or up to {counted(scope.moves, 'move')} a turn {which}"]
+        which = "each expected by the theory or without arguments"
+        which = which if scope.expected else f"out of {len(self.moves):,} that are at most {scope.depth} deep"
+        parts = [f"silence, or up to {counted(scope.moves, 'move')} a turn, {which}"]
         parts += [f"confidence {listing(self.scores, 'or')}"] * (len(self.scores) > 1)
         parts += ["noise and unknown words"] * ("INPUT" in self.program.layout.slots)
         sizes = [(sort, len(kept), len(domain.individuals[sort])) for sort, kept in self.kept.items()]

@@ -40,7 +40,7 @@ class Verdict(Displayed):
     """What a search or a fuzzing found. `stopped` names the bound that ended it, if the scope was not exhausted."""
 
     faults: Sequence[Fault]
-    states: int
+    states: int | None  # which fuzzing does not keep
     transitions: int
     scope: str
     stopped: str | None = None
@@ -153,7 +153,7 @@ class Search:
                 if len(self.keys) >= bounds.states:
                     return f"the bound of {bounds.states:,} states"
                 if monotonic() > deadline:
-                    return f"the bound of {bounds.seconds:g} seconds"
+                    return f"the bound of {bounds.seconds:g} s"
                 if self._megabytes() > bounds.megabytes:
                     return f"the bound of {bounds.megabytes:,} MB"
                 if number % 64 == 0:

@@ -98,7 +98,7 @@ class Stepper:
     """One thread's means of taking turns quickly. A turn includes its actions, with outcomes from the trail."""
 
     def __init__(self, agent: Agent, space: Space, compiler: CheckingCompiler | None = None) -> None:
-        self.agent, self.space = agent, space
+        self.agent, self.space, self._user_moves = agent, space, agent.program.user_moves
         self.compiler = compiler or CheckingCompiler(agent)
         self.trail, self.machine = self.compiler.trail, Machine(self.compiler)
         self.prepare = lru_cache(maxsize=1 << 16)(self._prepare)
@@ -144,9 +144,12 @@ class Stepper:
                 return
 
     def expected(self, state: State) -> list[Term]:
-        goals, is_move = self.compiler.expectation, self.agent.program.signature.fitter(self.agent.program.user_moves)
+        goals, is_move = self.compiler.expectation, self.agent.program.signature.fitter(self._user_moves)
         found = dict.fromkeys(one["Move"] for one in self.compiler.find(goals, state, {})) if goals else ()
         return [move for move in found if is_move(move) and self.space.is_inside(move)]
 
     def inputs(self, state: State) -> list[Input]:
-        return self._inputs(tuple(self.expected(state)) if self.space.scope.expected else None)
+        if not self.space.scope.expected:
+            return self._inputs(None)
+        # Nobody expects a "quit", and without it most goals would be out of reach.
+        return self._inputs(tuple(dict.fromkeys([*self.expected(state), *self.space.terms(self._user_moves, 0)])))

@@ -14,6 +14,7 @@ from isu.errors import Error, suggest
 from isu.model import types as t
 from isu.model.state import State, in_slot
 from isu.model.terms import FRACTION, INTEGER, Kind, Term, as_term, build, constant, keyed, listed, tag
+from isu.testing.fuzzing import firing_states
 from isu.testing.properties import violations
 from isu.testing.scope import Scope, Space
 from isu.testing.witness import Builder
@@ -84,11 +85,13 @@ def states_for(agent: Agent, name: str) -> st.SearchStrategy[State]:
     if name not in rules:
         raise Error(f"the theory {agent.program.theory.name} has no rule {name}", fix=suggest(name, rules))
     pre, builder = rules[name].pre, Builder(agent)
-    if not (example := builder.state(pre, Random(0), attempts=2000)):
+    # Where conditions hang together too closely to be made true one by one, a dialogue builds the state.
+    built = builder.state(pre, Random(0))
+    if not (examples := [built] if built else firing_states(agent, name)):
         raise Error(f"no state could be built in which {name} applies", rules[name].name.span)
 
     def fill(seed: int, filling: State) -> State:
-        state = builder.state(pre, Random(seed)) or example
+        state = (built and builder.state(pre, Random(seed), 50)) or examples[seed % len(examples)]
         for index, _ in agent.program.layout.slots.values():
             fuller = State(state.layout, state.slots.set(index, state.slots[index] or filling.slots[index]))
             state = fuller if next(agent.compiler.find(pre, fuller, {}), None) is not None else state

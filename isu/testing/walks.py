@@ -15,6 +15,14 @@ _CALENDAR = {t.DATE: as_term(date(2027, 5, 31)), t.TIME: as_term(time(7, 30))}
 _SCORES = (1.0, 1.0, 1.0, 1.0, 0.8, 0.6)
 
 
+def by_shape(moves: Sequence[Term]) -> list[list[Term]]:
+    """Moves of one shape count as one, or a long list of individuals would crowd out the rest."""
+    groups: dict[object, list[Term]] = {}
+    for move in moves:
+        groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
+    return list(groups.values())
+
+
 class Walker:
     """`unexpected` gives the moves that are not among the expected; by default, any that the user can make."""
 
@@ -40,15 +48,11 @@ class Walker:
         return self._signature.fit(type_, build(form.kind, form.name, *args)) if len(args) == len(form.args) else None
 
     def moves(self, turn: Turn) -> tuple[Term, ...]:
-        expected, count = turn.expected, self.random.choice((0, 1, 1, 1, 1, 1, 2, 3))
-        # Moves of one name and shape count as one, or a long list of individuals would crowd out the rest.
-        groups: dict[object, list[Term]] = {}
-        for move in expected:
-            groups.setdefault((move.tag, *(arg.tag for arg in move.args)), []).append(move)
+        groups, count = by_shape(turn.expected), self.random.choice((0, 1, 1, 1, 1, 1, 2, 3))
         moves: list[Term] = []
         for _ in range(count):
             if groups and self.random.random() < 0.6:
-                moves.append(self.random.choice(self.random.choice([*groups.values()])))
+                moves.append(self.random.choice(self.random.choice(groups)))
             else:
                 moves += self._unexpected(turn)
         return tuple(moves)

@@ -17,6 +17,7 @@ from isu.model.state import State
 from isu.model.terms import Kind, Term, build, compound, listed
 from isu.syntax import tree
 from isu.testing.scope import Scope, Space
+from isu.testing.walks import Walker
 
 T = TypeVar("T")
 Bindings: TypeAlias = Mapping[str, Term]
@@ -33,11 +34,13 @@ class Builder:
         self.space = Space(agent.program, Scope())
         self.random, self._effort = Random(0), 0
         self._unfold, self._equation, self._effect = cache(modes.unfold), cache(tree.equation), cache(_effect)
+        self._walker = Walker(agent, 0)
         self._named = sorted(self.space.named, key=lambda term: term.key)
         self._fitting = cache(lambda type_: [term for term in self._named if self.signature.fit(type_, term)])
 
     def state(self, goals: tree.Conditions, random: Random, attempts: int = 200) -> State | None:
         self.random, blank = random, State(self.program.layout, pvector(self.program.layout.blank(0)))
+        self._walker.random = random
         for _ in range(attempts):
             self._effort = _EFFORT
             try:
@@ -71,6 +74,10 @@ class Builder:
                 # Each goes on from the last, so that a setof can get several solutions.
                 for changed, _ in islice(self._all(branch, state, known, depth), 3):
                     yield (state := changed)
+        elif isinstance(goal, tree.Not):
+            if isinstance(inner := goal.body[0], tree.Call) and inner.key == ("empty", 1):
+                member = tree.Call(inner.span, "in", (*inner.args, tree.Variable(inner.span, "_")))
+                yield from self._changes(member, state, known, depth)
         elif isinstance(goal, tree.Call) and goal.key in definitions and depth < _DEEPEST:
             mode = modes.mode_of(goal, known)
             inputs = {modes.parameter(i): self._value(arg, known) for i, arg in enumerate(goal.args) if mode[i]}
@@ -117,8 +124,8 @@ class Builder:
             return self._value(node, known)
         if isinstance(node, tree.Variable):
             pools = [[term for term in known.values() if self.signature.fit(type_, term)], self._fitting(type_)]
-            pools += [self.space.terms(type_, 1), self.space.terms(type_, 1)]
-            pool = self.random.choice([pool for pool in pools if pool] or [self.space.terms(type_, 2)])
+            pools += [self.space.terms(type_, 1), [*filter(None, [self._walker.sample(type_)])]]
+            pool = self.random.choice([pool for pool in pools if pool] or [[]])
             if pool and node.name != "_":
                 return known.setdefault(node.name, self.random.choice(pool))
             return self.random.choice(pool) if pool else None

@@ -1,0 +1,42 @@
+"""Every shipped theory is fuzzed, and verified at the scope that docs/testing.md states."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+import isu
+from isu.testing import Bounds, Scope, compare, fuzz, verify
+
+TRIPS, BOILER = (Path(__file__).parent / "ibis" / name for name in ("trips.isu", "boiler.isu"))
+LAYERS = ["ibis1", "ibis2", "ibis3", "ibis4", "ibis-plus"]
+EXPECTED = Scope(individuals=1, expected=True)
+SETTINGS = [
+    ("trip", "qud", Scope(), None),
+    (TRIPS, "ibis1", EXPECTED, None),
+    *((TRIPS, theory, EXPECTED, 4) for theory in LAYERS[1:]),
+    *((BOILER, theory, EXPECTED, 2) for theory in LAYERS[3:]),
+    ("route", "edis", Scope(individuals=1), 2),
+    ("town", "kos", Scope(), 1),
+    ("debate", "commitments", Scope(), 3),
+]
+everywhere = pytest.mark.parametrize(
+    ("domain", "theory", "scope", "turns"), SETTINGS, ids=[f"{Path(row[0]).stem}-{row[1]}" for row in SETTINGS]
+)
+
+
+@everywhere
+def test_fuzzing_finds_no_fault(domain, theory, scope, turns):
+    verdict = fuzz(isu.load(domain, theory=theory), 1500)
+    assert verdict.ok and verdict.properties, verdict
+
+
+@everywhere
+def test_verification_finds_no_fault(domain, theory, scope, turns):
+    verdict = verify(isu.load(domain, theory=theory), scope, Bounds(turns, seconds=600))
+    assert verdict.ok and (verdict.depth == turns if turns else verdict.complete), verdict
+
+
+@pytest.mark.parametrize("layers", list(pairwise(LAYERS)), ids="-".join)
+def test_each_layer_says_something_else_than_the_next(layers):
+    assert compare(*(isu.load(TRIPS, theory=layer) for layer in layers), EXPECTED, Bounds(seconds=600)).dialogues
