@@ -4,6 +4,7 @@ import gc
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from io import TextIOWrapper
 from typing import Any
@@ -16,6 +17,14 @@ def _count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise ArgumentTypeError(f"{text} is not a whole number above 0")
     return int(text)
+
+
+def _scores(text: str) -> tuple[float, ...]:
+    with suppress(ValueError):
+        scores = tuple(map(float, text.split(",")))
+        if all(0 <= score <= 1 for score in scores):
+            return scores
+    raise ArgumentTypeError(f"{text} is not numbers from 0 to 1, with commas between them")
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -35,6 +44,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--individuals": {"metavar": "N", "type": _count, "help": "of each sort, besides those that rules name (3)"},
     "--samples": {"metavar": "N", "type": _count, "help": "of each open sort (1)"},
     "--expected": {"action": "store_true", "help": "only expected moves, and those without arguments"},
+    "--confidence": {"metavar": "X,Y", "type": _scores, "help": "try these, in place of one from each band"},
     "--turns": {"metavar": "N", "type": _count, "help": "stop after dialogues of this length"},
     "--states": {"metavar": "N", "type": _count, "help": "stop at this many states (1,000,000)"},
     "--seconds": {"metavar": "N", "type": _count, "help": "stop after this time (60)"},
@@ -47,7 +57,9 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"help": "the folder to make"},
 }
 _COMMON = "--language --seed --resources --json"
-_SEARCH = "--save --moves --depth --individuals --samples --expected --turns --states --seconds --megabytes"
+_SEARCH = (
+    "--save --moves --depth --individuals --samples --expected --confidence --turns --states --seconds --megabytes"
+)
 _COMMANDS = {
     "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step"),
     "check": ("find faults without running anything", "paths --theory --language --json"),

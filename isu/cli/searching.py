@@ -11,9 +11,10 @@ from attrs import fields
 from isu.agent import Agent, load
 from isu.cli.inputs import resources
 from isu.cli.output import complain, emit, show, write_new
+from isu.testing.bounds import Bounds
 from isu.testing.faults import transcript
 from isu.testing.scope import Scope
-from isu.testing.search import Bounds, Progress, Verdict
+from isu.testing.search import Progress, Verdict
 
 
 def agent_of(args: Namespace, theory: str | None) -> Agent:

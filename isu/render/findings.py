@@ -57,20 +57,21 @@ def _fault(fault: Fault) -> Iterator[str]:
     claim = fault.agent.program.theory.properties.get(fault.name)
     name = place(claim) if claim else fault.name
     if fault.is_dead_end:
-        yield f"FAIL {name} can no longer be reached {when}"
+        yield f"FAIL {name} " + (f"can no longer be reached {when}" if fault.turns else "can never be reached")
     else:
         yield f"FAIL a turn cannot be completed {when}" if fault.name == COMPLETES else f"FAIL {name} is broken {when}"
     yield from indented(line.removeprefix("# ") for line in recording.lines(fault.exchanges, checked=False))
     if fault.error:
         yield from indented(str(fault.error).split("\n"))
-    if fault.culprit and fault.derivation:
-        yield "  It stayed broken after:"
-        yield from indented(firing_lines(fault.culprit), 4)
+    if fault.derivation:
+        yield "  It stayed broken after:" if fault.culprit else "  No rule broke it: it was false throughout the turn."
+        yield from indented(firing_lines(fault.culprit) if fault.culprit else (), 4)
         yield "  In the end:"
         yield from indented(derivation_lines(fault.derivation), 4)
     if fault.is_dead_end:
         yield "  No dialogue of this scope leads to it from:"
         yield from indented(state_lines(fault.exchanges[-1].turns[-1].state), 4)
+        yield "  If the way there needs more than the scope has, widen the scope."
 
 
 def _suspicion(value: object) -> Iterator[str]:
@@ -94,11 +95,15 @@ def _filled(state: State, fields: Iterable[str] = ("",)) -> Iterator[str]:
     )
 
 
+def _states(count: int) -> str:
+    return f"{count:,} state{'s' * (count != 1)}"
+
+
 def _verdict(verdict: Verdict) -> Iterator[str]:
     for fault in verdict.faults:
         yield from (*_fault(fault), "")
     size = f"{verdict.transitions:,} turns"
-    size = size if verdict.states is None else f"{verdict.states:,} states ({size})"
+    size = size if verdict.states is None else _states(verdict.states)
     claims = listing(verdict.properties or ["that every turn completes"], most=20)
     if verdict.faults:
         yield f"{counted(len(verdict.faults), 'fault')} in {size}"
@@ -118,7 +123,7 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
 def _comparison(comparison: Comparison) -> Iterator[str]:
     names = [agent.loaded.theory_paths[-1].stem for agent in comparison.agents]
     if not comparison.dialogues:
-        extent = f"all {comparison.states:,} states"
+        extent = f"all {_states(comparison.states)}"
         if comparison.stopped:
             extent = f"every dialogue of up to {counted(comparison.depth, 'turn')}; stopped by {comparison.stopped}"
         yield f"{listing(names)} say the same in {extent}"

@@ -18,7 +18,7 @@ from isu.syntax.parser import parse, require_ground, whole
 
 NOISE = "[noise]"
 _SCORE = re.compile(r"(?:^|\s)@\s?([-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)(?:e-\d++)?)$")
-_HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE")
+_HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE", "SCOPE")
 
 
 @frozen

@@ -10,7 +10,8 @@ _HOMES = {
     **dict.fromkeys(
         ("terms", "moves", "states", "states_for", "dialogues", "reachable_states", "machine"), "strategies"
     ),
-    **dict.fromkeys(("verify", "Bounds"), "search"),
+    "verify": "search",
+    "Bounds": "bounds",
     "Scope": "scope",
     "fuzz": "fuzzing",
     "compare": "comparison",

@@ -1,20 +1,20 @@
 """The shortest dialogue on which two theories say different things."""
 
 from collections import deque
-from collections.abc import Sequence
-from time import monotonic
+from collections.abc import Callable, Sequence
 
 from attrs import frozen
 
 from isu.agent import Agent
-from isu.errors import Error, counted
+from isu.errors import Error
 from isu.model.display import Displayed
 from isu.model.state import State
 from isu.model.terms import Term, string
+from isu.testing.bounds import BoundError, Bounds, Meter
 from isu.testing.faults import Step, replay
 from isu.testing.recording import Exchange
 from isu.testing.scope import Input, Scope, Space
-from isu.testing.search import Bounds, Progress
+from isu.testing.search import Progress
 from isu.testing.stepper import CheckingCompiler, Stepper
 
 # Without a selector, choose takes the first option, and that is how a theory is heard to behave.
@@ -45,10 +45,11 @@ class Speaking(CheckingCompiler):
     checks_contracts = False
 
 
-def _replies(stepper: Stepper, side: Side, said: Input | None) -> dict[Reply, Side]:
+def _replies(stepper: Stepper, side: Side, said: Input | None, check: Callable[[], None]) -> dict[Reply, Side]:
     replies: dict[Reply, Side] = {}
     for state, steps in side.items():
         for picks, result in stepper.branches(state, said):
+            check()
             ending = [] if not result or not stepper.machine.is_done(result[0]) else [ENDED]
             reply = (*result[1], *ending) if result else None
             replies.setdefault(reply, {}).setdefault(result[0] if result else None, (*steps, Step(said, picks)))
@@ -65,37 +66,39 @@ def _inputs(steppers: Sequence[Stepper], sides: Sequence[Side]) -> list[Input]:
 def compare(
     one: Agent, other: Agent, scope: Scope | None = None, bounds: Bounds | None = None, progress: Progress = id
 ) -> Comparison:
-    agents, bounds = (one, other), bounds or Bounds()
-    steppers = [Stepper(agent, Space(agent.program, scope or Scope()), Speaking(agent, DOORS)) for agent in agents]
+    agents, meter, scope = (one, other), Meter(bounds or Bounds()), scope or Scope()
+    spaces = (Space(one.program, scope, other.program), Space(other.program, scope, one.program))
+    steppers = [Stepper(agent, space, Speaking(agent, DOORS)) for agent, space in zip(agents, spaces, strict=True)]
     start: Side = {None: ()}
-    queue, seen, depth = deque([((start, start), -1)]), set[object](), 0
-    deadline, stopped = monotonic() + bounds.seconds, None
-    described = f"{steppers[1].space}, as far as both theories have such moves".replace("every choice", "every draw")
+    queue, seen, turns, stopped = deque([((start, start), -1)]), set[object](), 0, None
+
+    def check() -> None:
+        meter.check(turns, len(seen), len(seen) / 150)
+
     try:
-        while queue and not stopped:
+        while queue:
             sides, turns = queue.popleft()
-            depth = max(turns, 0)
             progress(f"{len(seen):,} states, turn {turns + 1}")
-            if bounds.turns is not None and turns >= bounds.turns:
-                stopped = f"the bound of {counted(bounds.turns, 'turn')}"
-            elif len(seen) >= min(bounds.states, bounds.megabytes * 150):
-                stopped = f"the bound of {len(seen):,} states"
-            elif monotonic() > deadline:
-                stopped = f"the bound of {bounds.seconds:g} s"
-            inputs: Sequence[Input | None] = () if stopped else [None] if turns < 0 else _inputs(steppers, sides)
+            inputs: Sequence[Input | None] = [None] if turns < 0 else _inputs(steppers, sides)
             for said in inputs:
-                replies = [_replies(stepper, side, said) for stepper, side in zip(steppers, sides, strict=True)]
+                replies = [_replies(stepper, side, said, check) for stepper, side in zip(steppers, sides, strict=True)]
                 if replies[0].keys() != replies[1].keys():
                     dialogues = [_shown(steppers[i], replies[i], replies[1 - i]) for i in (0, 1)]
-                    return Comparison(agents, dialogues, len(seen), described, None, depth)
+                    return Comparison(agents, dialogues, len(seen), _described(spaces[1]), None, max(turns, 0))
                 for reply, side in replies[0].items():
                     pair = (side, replies[1][reply])
                     if reply is not None and ENDED not in reply and (key := tuple(map(frozenset, pair))) not in seen:
                         seen.add(key)
                         queue.append((pair, turns + 1))
+    except BoundError as bound:
+        stopped = str(bound)
     except KeyboardInterrupt:
         stopped = "an interruption"
-    return Comparison(agents, (), len(seen), described, stopped, depth)
+    return Comparison(agents, (), len(seen), _described(spaces[1]), stopped, max(turns, 0))
+
+
+def _described(space: Space) -> str:
+    return f"{space}, as far as both theories have such moves".replace("every choice", "every draw")
 
 
 def _shown(stepper: Stepper, own: dict[Reply, Side], others: dict[Reply, Side]) -> tuple[list[Exchange], Error | None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from isu import limits
 from isu.agent import Agent
@@ -17,7 +17,7 @@ from isu.model.display import Displayed
 from isu.testing import recording
 from isu.testing.properties import Violation, broken_invariant, violations
 from isu.testing.recording import Exchange
-from isu.testing.scope import Input, Space
+from isu.testing.scope import Input, Scope, Space
 from isu.testing.stepper import BRANCHING, Trail
 
 COMPLETES = "every turn completes"  # what holds of any theory, declared or not
@@ -41,14 +41,19 @@ class Fault(Displayed):
     culprit: Firing | None = None
     derivation: Derivation | None = None
     error: Error | None = None
-    is_dead_end: bool = False
+    goal: str | None = None  # which is out of reach in the `scope`, or else gives the `error`
+    scope: Scope = Factory(Scope)
+
+    @property
+    def is_dead_end(self) -> bool:
+        return bool(self.goal and not self.error)
 
     @property
     def turns(self) -> int:
         return len(self.exchanges) - 1
 
     def lines(self) -> list[str]:
-        return [*recording.lines(self.exchanges, checked=False), *[f"G> {self.name}"] * self.is_dead_end]
+        return [*recording.lines(self.exchanges, checked=False), *[f"G> {self.goal}"] * bool(self.goal)]
 
     def __repr__(self) -> str:
         return str(self)
@@ -57,6 +62,7 @@ class Fault(Displayed):
 def transcript(faults: Sequence[Fault], folder: Path) -> str:
     """A `.dialogue` file that fails for as long as the theory has these faults."""
     lines = [*recording.header(faults[0].agent, folder), "MODE: replay"]
+    lines += [f"SCOPE: {faults[0].scope}"] * (faults[0].scope != Scope())
     for fault in faults:
         lines += ["", f"--- {fault.name}", *fault.lines()]
     return "\n".join([*lines, ""])
@@ -97,13 +103,19 @@ def replay(
 def diagnose(agent: Agent, space: Space, steps: Sequence[Step]) -> list[Fault]:
     """What is wrong with the last of the steps."""
     exchanges, error = replay(agent, space, steps)
+    goal = None
     if not error:
         try:
             broken = [violation for turn in exchanges[-1].turns for violation in violations(agent, turn)]
+            last = exchanges[-1].turns[-1]
+            for name, claim in () if broken else agent.program.theory.properties.items():
+                goal = None if claim.then else name
+                next(last.explainer.find(claim.given, last.state, {}), None)
             return [_fault(agent, exchanges, violation) for violation in broken]
         except FAULTS as raised:
             error = located(raised, agent.compiler)
-    return [Fault(agent, COMPLETES, exchanges, error.rule if isinstance(error, RuleError) else None, error=error)]
+    rule = error.rule if isinstance(error, RuleError) else None
+    return [Fault(agent, COMPLETES, exchanges, rule, error=error, goal=goal)]
 
 
 def _fault(agent: Agent, exchanges: Sequence[Exchange], violation: Violation) -> Fault:
@@ -112,8 +124,6 @@ def _fault(agent: Agent, exchanges: Sequence[Exchange], violation: Violation) ->
         return Fault(agent, f"the POST of {name}", exchanges, name, culprit, violation.derivation)
     claim = agent.program.theory.properties[name]
     changes = [event for turn in exchanges[-1].turns for event in turn.events if isinstance(event, Firing)]
-    for change in reversed(changes):
-        culprit = change
-        if not broken_invariant(claim, exchanges[-1].turns[-1].explainer, change.before):
-            break
+    explainer = exchanges[-1].turns[-1].explainer
+    culprit = next((one for one in reversed(changes) if not broken_invariant(claim, explainer, one.before)), None)
     return Fault(agent, name, exchanges, culprit.name if culprit else None, culprit, violation.derivation)

@@ -37,7 +37,10 @@ class Fuzzer:
         pools = [expected if expected and random.random() < 0.6 else self._shapes for _ in range(3)]
         count = random.choice((0, 1, 1, 1, 1, 1, 1, 2, 2, 3))
         moves = tuple(random.choice(random.choice(pool)) for pool in pools[:count] if pool)
-        return Input(moves, random.choice(self.space.scores) if moves and random.random() < 0.3 else 1.0)
+        if not moves or random.random() > 0.3 or "SCORE" not in self.agent.program.layout.slots:
+            return Input(moves)
+        # A theory that computes with the confidence has bands that its numbers do not show.
+        return Input(moves, random.choice(self.space.scores) if random.random() < 0.7 else round(random.random(), 2))
 
     def turns(self, budget: int) -> Iterator[tuple[tuple[Step, ...], State | None]]:
         """Dialogues as they grow, each with its last state, or None where a turn stumbled or broke an invariant.

@@ -1,18 +1,20 @@
 """What makes a search finite: which inputs a user can give, and which outcomes an action can have."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import date, time
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from functools import cache, cached_property
 from itertools import pairwise, product
-from math import prod
-from typing import NamedTuple
+from math import floor, prod
+from typing import Any, NamedTuple
 
-from attrs import frozen
+from attrs import asdict, evolve, frozen
 
 from isu import limits
 from isu.analysis.program import Program
-from isu.errors import Error, counted, listing
+from isu.errors import Error, Span, counted, listing
 from isu.model import types as t
 from isu.model.terms import FRACTION, INTEGER, Kind, Term, as_term, build, listed, number, string, tag
 from isu.syntax import tree
@@ -21,6 +23,8 @@ from isu.syntax.transcript import Utterance
 UNKNOWN_WORDS = "zzz"
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 _MIRROR = str.maketrans("<>", "><")
+_CALENDAR = {"date/3": t.DATE, "time/2": t.TIME}
+Bound = tuple[str, float]
 _MOST_SIGNS = 6  # levels of ~ and ? that a type which recurses through them alone may take
 
 
@@ -43,6 +47,29 @@ class Scope:
     individuals: int = 3  # of each sort, besides those that the rules or plans name
     samples: int = 1  # of each open sort, besides one on each side of every number that is compared with
     expected: bool = False  # only the moves that the theory expects, and those without arguments
+    confidence: tuple[float, ...] = ()  # in place of one from each band
+
+    def __str__(self) -> str:
+        """As a transcript's SCOPE line has it: only what differs from the default."""
+        given = {name: value for name, value in asdict(self).items() if value != getattr(Scope(), name)}
+        numbers = {"expected": "", "confidence": " ".join(map(str, self.confidence))}
+        return ", ".join(f"{name} {numbers.get(name, value)}".strip() for name, value in given.items())
+
+
+def read_scope(span: Span) -> Scope:
+    scope = Scope()
+    for part in span.text.split(","):
+        match part.split():
+            case ["expected"]:
+                scope = evolve(scope, expected=True)
+            case ["confidence", *scores] if all(re.fullmatch(r"[01]|0?\.[0-9]+|1\.0+", one) for one in scores):
+                scope = evolve(scope, confidence=tuple(map(float, scores)))
+            case ["moves" | "depth" | "individuals" | "samples" as name, n] if re.fullmatch("[1-9][0-9]{0,5}", n):
+                given: dict[str, Any] = {name: int(n)}
+                scope = evolve(scope, **given)
+            case _:
+                raise Error(f"{part.strip()!r} is no part of a scope", span, "write it like: moves 2, expected")
+    return scope
 
 
 def mentioned(program: Program) -> list[tree.Node]:
@@ -60,10 +87,12 @@ def mentioned(program: Program) -> list[tree.Node]:
 
 
 class Space:
-    """A scope, spelt out for a program."""
+    """A scope, spelt out for a program. What its `rivals` name or compare with is taken in too."""
 
-    def __init__(self, program: Program, scope: Scope) -> None:
-        self.program, self.scope, self._nodes = program, scope, mentioned(program)
+    def __init__(self, program: Program, scope: Scope, *rivals: Program) -> None:
+        self.program, self.scope = program, scope
+        self._nodes = [node for one in (program, *rivals) for node in mentioned(one)]
+        self._sampled: dict[Term, None] = {}
         self.named = {term for node in self._nodes if (term := tree.ground(node))}
         self.kept: dict[str, list[Term]] = {}
         for sort, members in program.domain.individuals.items():
@@ -76,48 +105,56 @@ class Space:
     @cached_property
     def scores(self) -> list[float]:
         """One confidence for each band that the theory's numbers can tell apart."""
-        if "SCORE" not in self.program.layout.slots:
-            return [1.0]
-        edges = sorted({0, 1, *(value for _, value in self._bounds if 0 < value < 1)}, reverse=True)
-        middles = [round((high + low) / 2, 6) for high, low in pairwise(edges)]
-        return self._one_of_each([1.0, *middles, *map(float, edges[1:-1])], lambda value: 0 < value <= 1)
+        if self.scope.confidence or "SCORE" not in self.program.layout.slots:
+            return list(self.scope.confidence) or [1.0]
+        compared, others = self._bounds
+        bounds = [b for b in (*compared, *(b for b in others if isinstance(b[1], float))) if 0 <= b[1] <= 1]
+        edges = sorted({0.0, 1.0, *(float(value) for _, value in bounds)}, reverse=True)
+        return _one_of_each([1.0, *_middles(edges), *edges[1:]], bounds)
 
     @cached_property
-    def _bounds(self) -> list[tuple[str, float]]:
-        """Each number in the rules, with how it is compared. For a fraction used in another way, in every way."""
-        bounds, seen = [], set[tree.Node]()
+    def _bounds(self) -> tuple[list[Bound], list[Bound]]:
+        """The numbers that are compared with, and how; and the others, which may come to be compared in any way."""
+        compared, others, seen = list[Bound](), list[Bound](), set[tree.Node]()
         for node in self._nodes:
             if isinstance(node, tree.Comparison):
                 for side, sign in zip(node.args, (node.operator.translate(_MIRROR), node.operator), strict=True):
                     if (term := tree.ground(side)) and not isinstance(term.value, str):
-                        bounds.append((sign, term.value))
+                        compared.append((sign, term.value))
                         seen.add(side)
-            elif node not in seen and (term := tree.ground(node)) and isinstance(term.value, float):
-                bounds += [("<", term.value), (">", term.value)]
-        return bounds
+            elif node not in seen and (term := tree.ground(node)):
+                if term.tag in _CALENDAR:
+                    seen.update(tree.walk(node))
+                elif not isinstance(term.value, str):
+                    others += [("<", term.value), (">", term.value)]
+        return compared, list(dict.fromkeys(others))
 
-    def _one_of_each(self, candidates: Iterable[float], counts: Callable[[float], bool]) -> list[float]:
-        bands: dict[tuple[bool, ...], float] = {}
-        for one in candidates:
-            bands.setdefault(tuple(_TESTS[sign](one, value) for sign, value in self._bounds if counts(value)), one)
-        return list(bands.values())
-
-    def _samples(self, extent_tags: set[str], names: set[t.Named]) -> Iterator[Term]:
-        count = range(self.scope.samples)
-        if INTEGER in extent_tags:
-            near = [value + step for _, value in self._bounds if isinstance(value, int) for step in (0, 1, -1)]
-            firsts = [index + 1 for index in count]
-            yield from map(number, [*firsts, *self._one_of_each([*firsts, *near], lambda v: isinstance(v, int))])
-        yield from (number(index + 0.5) for index in count if FRACTION in extent_tags)
-        yield from (string(f"text {index + 1}") for index in count if tag(Kind.STRING) in extent_tags)
-        yield from (as_term(date.fromordinal(740_000 + index)) for index in count if t.DATE in names)
-        yield from (as_term(time((7 + index) % 24)) for index in count if t.TIME in names)
+    def _samples(self, tags: set[str], names: set[t.Named]) -> Iterator[Term]:
+        """A few values of each open sort; and those that the rules name, with their neighbours."""
+        count, bounds = range(self.scope.samples), [*self._bounds[0], *self._bounds[1]]
+        if INTEGER in tags:
+            firsts, near = [i + 1 for i in count], [floor(v) + step for _, v in bounds for step in (0, 1, -1)]
+            yield from map(number, [*firsts, *_one_of_each([*firsts, *near], bounds)])
+        if FRACTION in tags:
+            edges = sorted({value for _, value in bounds})
+            yield from (number(i + 0.5) for i in count)
+            fractions = _one_of_each([*(v for v in edges if isinstance(v, float)), *_middles(edges)], bounds)
+            yield from map(number, fractions)
+        named = sorted(self.named, key=lambda term: term.key)
+        if tag(Kind.STRING) in tags:
+            yield from (string(f"text {i + 1}") for i in count)
+            yield from (term for term in named if term.kind is Kind.STRING)
+        for term in (term for term in named if _CALENDAR.get(term.tag) in names):
+            yield from _around(term)
+        yield from (as_term(date.fromordinal(740_000 + i)) for i in count if t.DATE in names)
+        yield from (as_term(time((7 + i) % 24)) for i in count if t.TIME in names)
 
     def _terms(self, type_: t.Type, depth: int, signs: int = _MOST_SIGNS) -> list[Term]:
         """The type's terms in this scope. A list has no member or one; alternative questions are left out."""
         extent = self.program.signature.extent(type_)
         found = sorted(extent.members - self.cut, key=lambda term: term.key)
-        found += self._samples(extent.open, extent.names)
+        found += (samples := dict.fromkeys(self._samples(extent.open, extent.names)))
+        self._sampled |= samples
         found += self.terms(t.one_of([t.ANSWER, t.QUESTION]), depth, signs) if t.ANY in extent.names else ()
         for shape in (shape for shapes in extent.shapes.values() for shape in shapes):
             if isinstance(shape, t.Container) and depth:
@@ -154,19 +191,40 @@ class Space:
         which = "each expected by the theory or without arguments"
         which = which if scope.expected else f"out of {len(self.moves):,} that are at most {scope.depth} deep"
         parts = [f"silence, or up to {counted(scope.moves, 'move')} a turn, {which}"]
-        parts += [f"confidence {listing(self.scores, 'or')}"] * (len(self.scores) > 1)
+        parts += [f"confidence {listing(self.scores, 'or')}"] * (self.scores != [1.0])
         parts += ["noise and unknown words"] * ("INPUT" in self.program.layout.slots)
         sizes = [(sort, len(kept), len(domain.individuals[sort])) for sort, kept in self.kept.items()]
         cuts = [f"{kept} of {whole} in {sort}" for sort, kept, whole in sizes if kept < whole]
         parts.append(f"individuals: {listing(cuts)}" if cuts else "all individuals")
-        if any(not isinstance(sort, t.Exactly) for sort in domain.sorts.values()) and not scope.expected:
-            parts.append("samples of the open sorts")
+        parts += [f"of the open sorts, only {listing(self._sampled, most=12)}"] * bool(self._sampled)
         return "; ".join([*parts, "every choice and outcome"])
 
 
+def _middles(edges: Sequence[float]) -> list[float]:
+    return [round((one + other) / 2, 9) for one, other in pairwise(edges)]
+
+
+def _one_of_each(candidates: Iterable[float], bounds: Sequence[Bound]) -> list[float]:
+    """The first candidate for each way in which the comparisons can come out."""
+    bands: dict[tuple[bool, ...], float] = {}
+    for one in dict.fromkeys(candidates):
+        bands.setdefault(tuple(_TESTS[sign](one, value) for sign, value in bounds), one)
+    return list(bands.values())
+
+
+def _around(term: Term) -> Iterator[Term]:
+    """A date and the days beside it, or a time and the minutes beside it."""
+    parts: list[Any] = [arg.value for arg in term.args]
+    for step in (0, -1, 1):
+        with suppress(ValueError, TypeError, OverflowError):
+            if term.name == "date":
+                yield as_term(date(*parts) + timedelta(days=step))
+            else:
+                yield as_term((datetime(2000, 1, 2, *parts) + timedelta(minutes=step)).time())
+
+
 def _is_left_out(shape: t.Form, names: set[t.Named]) -> bool:
-    is_sampled = (shape.tag == "date/3" and t.DATE in names) or (shape.tag == "time/2" and t.TIME in names)
-    return is_sampled or shape.kind is Kind.ALTERNATIVE
+    return _CALENDAR.get(shape.tag) in names or shape.kind is Kind.ALTERNATIVE
 
 
 def _require_few(count: int) -> None:

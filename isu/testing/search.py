@@ -4,7 +4,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from time import monotonic
 from typing import Any
 
 from attrs import Factory, frozen
@@ -12,10 +11,10 @@ from pyrsistent import pvector
 
 from isu.agent import Agent
 from isu.analysis import modes
-from isu.errors import counted
 from isu.model.display import Displayed
 from isu.model.state import RANDOM, State
 from isu.syntax import tree
+from isu.testing.bounds import BoundError, Bounds, Meter
 from isu.testing.faults import Fault, Step, diagnose, replay
 from isu.testing.scope import Input, Scope, Space
 from isu.testing.stepper import STUMBLES, Stepper
@@ -23,16 +22,6 @@ from isu.testing.symmetry import OrderSeenError, Symmetry, WatchingCompiler, int
 
 Progress = Callable[[str], object]
 _OVERWRITTEN = ("LATEST_SPEAKER", "LATEST_MOVES", "SCORE", "INPUT")  # by the engine, before any rule can read them
-
-
-@frozen
-class Bounds:
-    """Where a search gives up."""
-
-    turns: int | None = None
-    states: int = 1_000_000
-    seconds: float = 60
-    megabytes: int = 2_000
 
 
 @frozen(eq=False, repr=False)
@@ -62,10 +51,12 @@ class Verdict(Displayed):
 
 
 class Search:
-    def __init__(self, agent: Agent, space: Space, symmetry: Symmetry | None = None, reduce: bool = True) -> None:
-        self.agent, self.space, self.symmetry = agent, space, symmetry
+    def __init__(
+        self, agent: Agent, space: Space, meter: Meter, symmetry: Symmetry | None = None, reduce: bool = True
+    ) -> None:
+        self.agent, self.space, self._meter, self.symmetry = agent, space, meter, symmetry
         self.stepper = Stepper(agent, space, WatchingCompiler(agent, symmetry) if symmetry else None)
-        slots, observed = agent.program.layout.slots, _read_by_properties(agent)
+        slots, observed = agent.program.layout.slots, _observed(agent)
         self._dead = [slots[name][0] for name in _OVERWRITTEN if reduce and name in slots and name not in observed]
         self._blank = agent.program.layout.blank(0)
         self._numbers: dict[tuple[Any, ...], int] = {}
@@ -76,6 +67,10 @@ class Search:
         self.reaching: dict[str, list[int]] = {name: [] for name in self.stepper.goals}
         self.faults: dict[str, Fault] = {}
         self.transitions = self.depth = self._reports = 0
+
+    @property
+    def expanded(self) -> int:
+        return len(self._edge_ends)
 
     def state(self, number: int) -> State:
         return State(self.agent.program.layout, pvector(self.keys[number]))
@@ -95,7 +90,8 @@ class Search:
         key = tuple(slots)
         name = self.symmetry.canonical(key) if self.symmetry else key
         if (number := self._numbers.get(name)) is None:
-            pooled = tuple([self._pool.setdefault(held, held) for held in key])
+            pool, before = self._pool.setdefault, self.keys[parent] if parent >= 0 else self._blank
+            pooled = tuple([held if held is old else pool(held, held) for held, old in zip(key, before, strict=True)])
             number = self._numbers[name if self.symmetry else pooled] = len(self.keys)
             self.keys.append(pooled)
             self._parents.append(parent)
@@ -129,6 +125,8 @@ class Search:
             prepared = prepare(said) if said else ()
             while True:
                 self.transitions += 1
+                if not self.transitions & 255:  # a single turn can have more branches than there is time for
+                    self._check()
                 try:
                     successors.add(admit(run(state, prepared)[0], number, said))
                 except STUMBLES:
@@ -139,32 +137,32 @@ class Search:
             self._edges.extend(successors)
             self._edge_ends.append(len(self._edges))
 
-    def run(self, bounds: Bounds, is_over: Callable[[], object], progress: Progress) -> str | None:
-        """Expand states in their order. Gives what stopped it, or None if none is left."""
-        deadline, level_end = monotonic() + bounds.seconds, len(self.keys)
+    def run(self, is_over: Callable[[], object] = bool, progress: Progress = id) -> str | None:
+        """Expand states in their order, from the opening if there is none yet. Gives what stopped it, if anything."""
         try:
-            while (number := len(self._edge_ends)) < len(self.keys):
+            if not self.keys:
+                self.expand(-1)
+            level_end = len(self.keys)
+            while (number := self.expanded) < len(self.keys):
                 if number == level_end:
                     self.depth, level_end = self.depth + 1, len(self.keys)
-                if is_over():
+                if self.faults or is_over():
                     return "the first fault"
-                if bounds.turns is not None and self.depth >= bounds.turns:
-                    return f"the bound of {counted(bounds.turns, 'turn')}"
-                if len(self.keys) >= bounds.states:
-                    return f"the bound of {bounds.states:,} states"
-                if monotonic() > deadline:
-                    return f"the bound of {bounds.seconds:g} s"
-                if self._megabytes() > bounds.megabytes:
-                    return f"the bound of {bounds.megabytes:,} MB"
+                self._check()
                 if number % 64 == 0:
                     progress(f"{len(self.keys):,} states, turn {self.depth + 1}")
                 self.expand(number)
+        except BoundError as bound:
+            return str(bound)
         except KeyboardInterrupt:
             return "an interruption"
         except MemoryError:
             self._numbers.clear()
             return "a lack of memory"
         return "the first fault" if self.faults else None
+
+    def _check(self) -> None:
+        self._meter.check(self.depth, len(self.keys), self._megabytes())
 
     def _megabytes(self) -> float:
         """An estimate, which needs nothing of the operating system."""
@@ -173,7 +171,7 @@ class Search:
 
     def dead_end(self, goal: str) -> int | None:
         """The first state from which the goal cannot be reached. One that was not expanded gets the benefit."""
-        expanded = len(self._edge_ends)
+        expanded = self.expanded
         sources: defaultdict[int, array[int]] = defaultdict(lambda: array("i"))
         for number in range(expanded):
             for target in self._edges[self._edge_ends[number - 1] if number else 0 : self._edge_ends[number]]:
@@ -186,10 +184,11 @@ class Search:
         return None if all(alive) else alive.index(0)
 
 
-def _read_by_properties(agent: Agent) -> set[str]:
+def _observed(agent: Agent) -> set[str]:
+    """The names in whatever looks at a state between turns."""
     theory = agent.program.theory
     goals = [goal for claim in theory.properties.values() for goal in claim.given + claim.then]
-    called = {node.key for node in tree.walk(*goals) if isinstance(node, tree.Call)}
+    called = {("expected", 1), *(node.key for node in tree.walk(*goals) if isinstance(node, tree.Call))}
     for key in called.union(*(modes.callees(key, theory.definitions) for key in called)):
         goals += [goal for clause in theory.definitions.get(key, ()) for goal in clause.body]
     return set(tree.variables(*goals))
@@ -199,22 +198,21 @@ def verify(
     agent: Agent, scope: Scope | None = None, bounds: Bounds | None = None, reduce: bool = True, progress: Progress = id
 ) -> Verdict:
     """Check invariants, contracts and goals in every state of the scope."""
-    space, bounds = Space(agent.program, scope or Scope()), bounds or Bounds()
+    space, meter = Space(agent.program, scope or Scope()), Meter(bounds or Bounds())
     groups = interchangeable(agent, space) if reduce and not space.scope.expected else []
     with suppress(OrderSeenError):
-        return _verdict(Search(agent, space, Symmetry(groups) if groups else None, reduce), bounds, progress)
-    return _verdict(Search(agent, space, None, reduce), bounds, progress)
+        return _verdict(Search(agent, space, meter, Symmetry(groups) if groups else None, reduce), progress)
+    return _verdict(Search(agent, space, meter, None, reduce), progress)
 
 
-def _verdict(search: Search, bounds: Bounds, progress: Progress) -> Verdict:
+def _verdict(search: Search, progress: Progress) -> Verdict:
     agent, theory = search.agent, search.agent.program.theory
-    search.expand(-1)
-    stopped = search.run(bounds, lambda: search.faults, progress)
+    stopped = search.run(progress=progress)
     faults = list(search.faults.values())
     for goal in search.reaching if not faults and stopped != "a lack of memory" else ():
         if (number := search.dead_end(goal)) is not None:
             exchanges, _ = replay(agent, search.space, search.path(number))
-            faults.append(Fault(agent, goal, exchanges, is_dead_end=True))
+            faults.append(Fault(agent, goal, exchanges, goal=goal, scope=search.space.scope))
     groups = search.symmetry.groups if search.symmetry else ()
     notes = [f"states that differ by swapping {', '.join(map(str, group))} count as one" for group in groups]
     if stopped and search.reaching and not faults:
@@ -237,9 +235,9 @@ class _Looking(Search):
         pass
 
 
-def is_reachable(agent: Agent, state: State, goal: str) -> tuple[bool | None, str]:
-    """Does some dialogue in the default scope lead from a state to the goal? None if a bound stops the search."""
-    search = _Looking(agent, Space(agent.program, Scope()))
+def is_reachable(agent: Agent, state: State, goal: str, scope: Scope) -> tuple[bool | None, str]:
+    """Does some dialogue in a scope lead from a state to the goal? None if a bound stops the search."""
+    search = _Looking(agent, Space(agent.program, scope), Meter(Bounds(states=200_000)))
     search.admit(State(state.layout, state.slots.set(RANDOM, 0)), -1, None)
-    stopped = search.run(Bounds(states=200_000), lambda: search.reaching[goal], id)
+    stopped = search.run(lambda: search.reaching[goal])
     return True if search.reaching[goal] else None if stopped else False, stopped or str(search.space)

@@ -9,7 +9,7 @@ from isu.agent import Agent
 from isu.analysis.modes import bound_by
 from isu.engine.code import Function, packed
 from isu.engine.compiler import Compiler
-from isu.engine.faults import FAULTS
+from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine, Result
 from isu.engine.patterns import Scope
 from isu.engine.work import BUDGETS, EndlessError
@@ -145,7 +145,10 @@ class Stepper:
 
     def expected(self, state: State) -> list[Term]:
         goals, is_move = self.compiler.expectation, self.agent.program.signature.fitter(self._user_moves)
-        found = dict.fromkeys(one["Move"] for one in self.compiler.find(goals, state, {})) if goals else ()
+        try:
+            found = dict.fromkeys(one["Move"] for one in self.compiler.find(goals, state, {})) if goals else ()
+        except FAULTS as error:
+            raise located(error, self.compiler) from None
         return [move for move in found if is_move(move) and self.space.is_inside(move)]
 
     def inputs(self, state: State) -> list[Input]:

@@ -23,6 +23,7 @@ from isu.model.terms import Term
 from isu.resources.world import Resources
 from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_transcript
 from isu.testing.properties import violations
+from isu.testing.scope import Scope, read_scope
 from isu.testing.search import is_reachable
 from isu.turn import Turn, reply
 
@@ -45,6 +46,7 @@ class Suite:
     agent: Agent
     seed: int
     mode: str | None
+    scope: Scope  # of the search for a goal
 
 
 def open_suite(
@@ -72,17 +74,19 @@ def open_suite(
         raise Error("a date is written like 2027-05-31", header["TODAY"]) from None
     if (mode := header.get("MODE")) and mode.text not in ("step", "replay"):
         raise Error("the modes are step and replay", mode)
+    scope = read_scope(header["SCOPE"]) if "SCOPE" in header else Scope()
     agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen, today)
     _check(transcript, agent)
-    return Suite(transcript, agent, seed or 0, mode and mode.text)
+    return Suite(transcript, agent, seed or 0, mode and mode.text, scope)
 
 
 def _check(transcript: Transcript, agent: Agent) -> None:
     """A misspelt name would make a `not` line pass for the wrong reason."""
     theory, faults = agent.program.theory, list[Diagnostic]()
+    is_replay = "MODE" in transcript.header and transcript.header["MODE"].text == "replay"
     goals = [name for name, claim in theory.properties.items() if not claim.then]
     for exchange in (exchange for dialogue in transcript.dialogues for exchange in dialogue.exchanges):
-        names = [(pick.rule, pick.span) for pick in exchange.picks]
+        names = [(pick.rule, pick.span) for pick in exchange.picks if not is_replay]
         for claim in exchange.claims:
             names += [(name.name, name.span) for name, _ in claim.firings]
             if claim.goal and claim.goal.name not in goals:
@@ -116,7 +120,7 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
         turns: list[Turn] = []
         try:
             _play(suite, exchange, state, turns, place)
-            if failure := next(_failures(suite.agent, exchange, turns, place), None):
+            if failure := next(_failures(suite, exchange, turns, place), None):
                 return failure
         except FAULTS as error:
             fault = located(error, suite.agent.compiler)
@@ -126,6 +130,8 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
             return Failure(Diagnostic(fault.cause, fault.place if is_here else place, fault.fix), turns)
         for turn in turns:
             watch(turn)
+        if suite.mode == "replay" and turns[-1].done and exchange is not dialogue.exchanges[-1]:
+            break
         state = turns[-1].state
     return None
 
@@ -137,7 +143,7 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
         doors = EVERYWHERE if suite.mode == "step" else EVERYWHERE - {"first"}
         agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice, strict) if picks else None, doors)
     turns.append(agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed))
-    while (request := turns[-1].request) and (outcomes or exchange.system):
+    while (request := turns[-1].request) and (outcomes or exchange.system or not strict):
         if not outcomes:
             raise Error(f"the turn waits for the action {request}", place, "give its outcome on an R> line")
         turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0]))
@@ -168,17 +174,17 @@ def _option(pick: Pick, choice: Choice, strict: bool) -> Option | None:
     )
 
 
-def _failures(agent: Agent, exchange: Exchange, turns: Sequence[Turn], place: Span) -> Iterator[Failure]:
+def _failures(suite: Suite, exchange: Exchange, turns: Sequence[Turn], place: Span) -> Iterator[Failure]:
     for claim in exchange.claims:
         if claim.early:
-            yield from _claim_failures(agent, claim, turns)
+            yield from _claim_failures(suite, claim, turns)
     if (expected := exchange.system) and not _agrees(expected, turns):
         yield Failure(Diagnostic("the system's turn is not as expected", expected.span), turns, expected)
     for claim in exchange.claims:
         if not claim.early:
-            yield from _claim_failures(agent, claim, turns)
+            yield from _claim_failures(suite, claim, turns)
     for turn in turns:
-        for broken in violations(agent, turn):
+        for broken in violations(suite.agent, turn):
             what = "the POST of" if broken.firing else "the invariant"
             cause = f"this turn breaks {what} {broken.name.name} ({broken.name.span.brief})"
             yield Failure(Diagnostic(cause, place), turns, detail=broken.derivation)
@@ -200,7 +206,8 @@ def _fits(pattern: Sequence[Term | None], moves: Sequence[Term | None]) -> bool:
     return len(moves) in ends
 
 
-def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterator[Failure]:
+def _claim_failures(suite: Suite, claim: Claim, turns: Sequence[Turn]) -> Iterator[Failure]:
+    agent = suite.agent
     if claim.conditions:
         state = _before_selection(turns[claim.outcomes]) if claim.early else turns[-1].state
         if next(agent.compiler.find(claim.conditions, state, {}), None) is None:
@@ -220,7 +227,7 @@ def _claim_failures(agent: Agent, claim: Claim, turns: Sequence[Turn]) -> Iterat
         reason = max((turn.why(name.name) for turn in turns), key=lambda why: why.nearness)
         yield Failure(Diagnostic(cause, name.span), turns, detail=reason)
     if claim.goal:
-        is_open, scope = is_reachable(agent, turns[-1].state, claim.goal.name)
+        is_open, scope = is_reachable(agent, turns[-1].state, claim.goal.name, suite.scope)
         if is_open is None:
             yield Failure(Diagnostic(f"the search for {claim.goal.name} was stopped by {scope}", claim.span), turns)
         elif not is_open:

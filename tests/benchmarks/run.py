@@ -17,6 +17,9 @@ from pathlib import Path
 from random import Random
 
 import isu
+from isu.testing.bounds import Bounds, Meter
+from isu.testing.scope import Scope, Space
+from isu.testing.search import Search, verify
 
 FOLDER = Path(tempfile.mkdtemp())
 BENCHMARKS = {}
@@ -179,6 +182,33 @@ def memory():
                 print(sys.getallocatedblocks())"""
     early, late = map(int, python(code).split())
     print(f"blocks of memory in use after 100,000 and 1,000,000 turns of ever new input: {early:,} and {late:,}")
+
+
+@benchmark
+def transitions():
+    for domain, states in (("trip", None), ("fares", 100_000), ("heating", 5_000)):
+        agent = isu.load(domain)
+        bounds = Bounds(states=states or 10**6, seconds=600)
+        (search := Search(agent, Space(agent.program, Scope()), Meter(bounds))).run()
+        expanded = filter(lambda s: not search.stepper.machine.is_done(s), map(search.state, range(search.expanded)))
+        pairs = [(state, said) for state in expanded for said in search.stepper.inputs(state) if said.words == ""]
+        count = verify(agent, None, bounds).transitions
+        whole, bare = side_by_side(
+            partial(verify, agent, None, bounds),
+            partial(drain, lambda pair, step=agent.step: step(pair[0], pair[1].moves, pair[1].score), pairs),
+            rounds=3,
+        )
+        ratio = whole / count / (bare / len(pairs))
+        report(f"a transition in verify {domain}", whole / count, f"{ratio:.2f} times a step on the same input")
+
+
+@benchmark
+def million_states():
+    code = """if True:
+        import isu, isu.testing as t, resource
+        states = t.verify(isu.load("fares"), None, t.Bounds(seconds=600)).states
+        print(states, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000)"""
+    print("{:,} states of ibis1 on fares: {} MB at the peak".format(*map(int, python(code).split())))
 
 
 def large_domain(individuals, rules):

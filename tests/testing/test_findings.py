@@ -6,6 +6,8 @@ import damage
 import pytest
 from support import theory
 
+from isu.testing import compare
+
 RIVALS = """CLASS: rivals
 U-RULE: one PRE: fst(LATEST_MOVES, say(X)), X = paris EFF: set(COUNT, 1), clear(LATEST_MOVES)
 U-RULE: two PRE: fst(LATEST_MOVES, say(X)), X {} paris EFF: set(COUNT, 2), clear(LATEST_MOVES)
@@ -70,3 +72,10 @@ def test_the_dialogues_saved_for_missed_mutants_catch_them(command, write, tmp_p
 def test_mutation_needs_dialogues_that_pass(command, write):
     status, _, err = command("mutate", write("bad.dialogue", "DOMAIN: trip\nS> /ask(?sleeper)"))
     assert status == 2 and "mend it first" in err
+
+
+@pytest.mark.parametrize("other", ["S > 0.7", "S >= 0.6"])
+def test_a_comparison_tries_the_confidence_bands_of_both_theories(load, other):
+    rule = "CLASS: reply U-RULE: r PRE: val(SCORE, S), {} EFF: push(NEXT_MOVES, go) USER: go"
+    agents = [load(theory(rule.format(test), fields="SCORE: REAL", select="try reply")) for test in ("S > 0.6", other)]
+    assert compare(*agents).dialogues

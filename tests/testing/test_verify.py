@@ -6,6 +6,7 @@ from support import theory
 
 import isu
 from isu.testing import Bounds, Scope, verify
+from isu.testing.bounds import Meter
 from isu.testing.scope import Space
 from isu.testing.search import Search
 
@@ -40,9 +41,8 @@ def test_trip_verifies_completely(command):
 
 
 def test_the_plain_search_finds_the_states_that_stepping_does(trip):
-    search = Search(trip, space := Space(trip.program, Scope()), reduce=False)
-    search.expand(-1)
-    assert search.run(Bounds(), bool, id) is None
+    search = Search(trip, space := Space(trip.program, Scope()), Meter(Bounds()), reduce=False)
+    assert search.run() is None
     assert set(map(search.state, range(len(search.keys)))) == set().union(*levels(trip, space.moves))
 
 
@@ -166,3 +166,65 @@ def test_so_does_an_interruption_or_a_lack_of_memory(trip, stop):
 def test_a_scope_too_wide_is_refused(command):
     status, _, err = command("verify", "travel", "--moves", "4")
     assert status == 2 and "lower --moves" in err
+
+
+def hearing(condition, effect="set(COUNT, 1)", user="go", fields="", more=""):
+    """A theory whose invariant breaks once the condition has held."""
+    rules = f"CLASS: hear U-RULE: r PRE: {condition} EFF: {effect} INVARIANT: never THEN: not val(COUNT, 1)"
+    return theory(f"{rules} USER: {user} {more}", fields=fields, update="try hear")
+
+
+@pytest.mark.parametrize(
+    ("user", "condition"),
+    [
+        ("say(REAL)", "X > 37.5"),
+        ("say(REAL)", "X > 37.5, X < 37.6"),
+        ("say(INT)", "limit(L), X > L"),
+        ("say(INT)", "in(LATEST_MOVES, say(7))"),
+        ("say(DATE)", "X > date(2030, 1, 1)"),
+        ("say(TIME)", "X > time(22, 0)"),
+        ("say(STRING)", 'X = "sesame"'),
+        ("say(INT)", "val(SCORE, S), S <= 0"),
+    ],
+)
+def test_open_sorts_are_sampled_around_what_the_rules_name(load, user, condition):
+    text = hearing(f"fst(LATEST_MOVES, say(X)), {condition}", user=user, fields="SCORE: REAL", more="DEF: limit(18)")
+    verdict = verify(load(text))
+    assert [fault.name for fault in verdict.faults] == ["never"] and "of the open sorts, only" in verdict.scope
+
+
+def test_confidences_can_be_given(command, write):
+    path = write("t.isu", hearing("val(SCORE, S), S * 100 < 30", fields="SCORE: REAL"))
+    assert command("verify", path, "--confidence", "1,0.2")[0] == 1
+
+
+def test_a_field_that_expected_reads_is_not_ignored(load):
+    more = "DEF: expected(say(1)) IF: in(LATEST_MOVES, go)"
+    agent = load(hearing("in(LATEST_MOVES, say(_))", user="go | say(INT)", more=more))
+    assert [fault.turns for fault in verify(agent, Scope(expected=True)).faults] == [2]
+
+
+def test_an_error_in_a_goal_is_a_fault_and_no_dead_end(load):
+    agent = load(hearing("in(LATEST_MOVES, go)", "set(COUNT, 0)", more="GOAL: g IF: val(COUNT, N), 4 / N = 2"))
+    [fault] = verify(agent).faults
+    assert "divided by zero" in str(fault) and not fault.is_dead_end
+
+
+def test_no_rule_is_blamed_for_what_never_held(load):
+    [fault] = verify(load(hearing("empty(OUT)", "push(OUT, 1)", more="INVARIANT: isSet THEN: val(COUNT, _)"))).faults
+    assert (fault.name, fault.rule) == ("isSet", None)
+
+
+def test_a_saved_dead_end_keeps_its_scope(command, write, tmp_path):
+    goal, saved = "GOAL: g IF: val(COUNT, 2)", tmp_path / "end.dialogue"
+    path = write("t.isu", hearing("size(LATEST_MOVES, 3)", "set(COUNT, 2)", more=goal))
+    assert command("verify", path, "--moves", 2, "--save", saved)[0] == command("test", saved)[0] == 1
+    write("t.isu", hearing("size(LATEST_MOVES, 2)", "set(COUNT, 2)", more=goal))
+    assert command("test", saved)[0] == 0
+    saved.write_text(saved.read_text().replace("moves 2", "moves two"))
+    assert "no part of a scope" in command("test", saved)[2]
+
+
+def test_a_bound_holds_within_one_turn_of_countless_branches(load):
+    rule = "CLASS: grow U-RULE: r PRE: size(OUT, N), N < 40, X = 1 or X = 2 EFF: push(OUT, X) USER: go"
+    assert "500 states" in verify(load(theory(rule, select="repeat choose grow")), None, Bounds(states=500)).stopped
