@@ -1,10 +1,10 @@
 """`isu compare`: the shortest dialogue that tells two theories apart."""
 
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
-from isu.cli.output import emit, show
-from isu.cli.searching import agent_of, progress, save, scope_and_bounds
+from isu.cli.searching import agent_of, conclude, progress, scope_and_bounds
 from isu.testing import recording
 from isu.testing.comparison import compare
 
@@ -20,13 +20,9 @@ def run(args: Namespace) -> int:
             [*recording.header(agents[side], folder), "", title, *recording.lines(found.dialogues[side][0]), ""]
         )
 
-    if args.json:
-        dialogues = [transcript(side, Path()) for side in range(len(found.dialogues))]
-        turns = len(found.dialogues[0][0]) - 1 if dialogues else None
-        data = {"same": not dialogues, "complete": not found.stopped, "states": found.states, "turns": turns}
-        emit(data | {"dialogues": dialogues, "scope": found.scope, "stopped": found.stopped})
-    else:
-        show(found)
-    if found.dialogues:
-        save(args, lambda folder: transcript(0, folder))
+    dialogues = [transcript(side, Path()) for side in range(len(found.dialogues))]
+    turns = len(found.dialogues[0][0]) - 1 if dialogues else None
+    data = {"same": not dialogues, "complete": not found.stopped, "states": found.states, "turns": turns}
+    more = {"dialogues": dialogues, "scope": found.scope, "stopped": found.stopped}
+    conclude(found, {**data, **more}, args, {"": partial(transcript, 0)} if dialogues else {})
     return 1 if found.dialogues else 0

@@ -1,14 +1,14 @@
 """`isu mutate`: which damage to a theory would its dialogues and properties miss?"""
 
 from argparse import Namespace
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from isu import files
 from isu.agent import Agent
 from isu.cli.inputs import expand, resources
-from isu.cli.output import complain, emit, show, write_new
-from isu.cli.searching import progress
+from isu.cli.searching import conclude, progress
 from isu.errors import UnreadableError
 from isu.testing import recording
 from isu.testing.mutation import TURNS, mutate, transcripts
@@ -19,25 +19,16 @@ def run(args: Namespace) -> int:
     suites = [suite for path in expand(args.paths, ".dialogue") for suite in _suites(path, args)]
     with progress() as update:
         census = mutate(suites, args.budget or TURNS, args.seed or 0, update)
-    if args.json:
-        fates = [
-            {
-                "mutant": str(fate.mutant),
-                "verdict": fate.verdict,
-                "dialogue": fate.agent and "\n".join([*recording.header(fate.agent, Path()), *fate.lines(), ""]),
-            }
-            for fate in census.fates
-        ]
-        emit(
-            {"ok": not census.count("missed"), "caught": census.count("caught"), "total": len(fates), "mutants": fates}
-        )
-    else:
-        show(census)
-    found = transcripts(census) if args.save else []
+    fates = [
+        {"mutant": str(f.mutant), "verdict": f.verdict, "dialogue": f.agent and _text(f.agent, f.lines(), Path())}
+        for f in census.fates
+    ]
+    data = {"ok": not census.count("missed"), "caught": census.count("caught"), "total": len(fates), "mutants": fates}
+    found, texts = transcripts(census), dict[str, Callable[[Path], str]]()
     for agent, lines in found:
         ending = f"-{agent.program.domain.name}-{agent.program.theory.name}" * (len(found) > 1)
-        name = f"{args.save.removesuffix('.dialogue')}{ending}.dialogue"
-        complain(f"saved as {write_new(name, partial(_text, agent, lines))}")
+        texts[f"{ending}-{len(texts)}" if ending in texts else ending] = partial(_text, agent, lines)
+    conclude(census, data, args, texts)
     return 1 if census.count("missed") else 0
 
 

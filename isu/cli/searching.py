@@ -2,8 +2,9 @@
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from attrs import fields
@@ -43,28 +44,27 @@ def progress() -> Iterator[Progress]:
         yield status.update
 
 
-def save(args: Namespace, text: Callable[[Path], str]) -> None:
-    if args.save:
-        path = write_new(args.save, text)
-        complain(f"saved as {path}")
+def conclude(result: object, data: object, args: Namespace, files: Mapping[str, Callable[[Path], str]]) -> None:
+    """Print what was found, and save it by each ending of the name. Neither is lost if the other fails."""
+    try:
+        emit(data) if args.json else show(result)
+    finally:
+        for ending, text in files.items() if args.save else ():
+            name = f"{args.save.removesuffix('.dialogue')}{ending}.dialogue"
+            complain(f"saved as {write_new(name, text)}")
 
 
 def report(args: Namespace, verdict: Verdict, **more: object) -> int:
-    if args.json:
-        faults = [
-            {
-                "property": one.name,
-                "rule": one.rule,
-                "turns": one.turns,
-                "dialogue": transcript([one], Path()),
-                "report": str(one),
-            }
-            for one in verdict.faults
-        ]
-        data = {"ok": verdict.ok, "complete": verdict.complete, "states": verdict.states, "faults": faults}
-        emit(data | {"scope": verdict.scope, "stopped": verdict.stopped, "unfired": verdict.unfired} | more)
-    else:
-        show(verdict)
-    if verdict.faults:
-        save(args, lambda folder: transcript(verdict.faults, folder))
+    faults = [
+        {"property": f.name, "rule": f.rule, "turns": f.turns, "dialogue": transcript([f], Path()), "report": str(f)}
+        for f in verdict.faults
+    ]
+    data: dict[str, object] = {
+        "ok": verdict.ok,
+        "complete": verdict.complete,
+        "states": verdict.states,
+        "faults": faults,
+    }
+    data |= {"scope": verdict.scope, "stopped": verdict.stopped, "unfired": verdict.unfired}
+    conclude(verdict, data | more, args, {"": partial(transcript, verdict.faults)} if faults else {})
     return 0 if verdict.ok else 1

@@ -1,5 +1,6 @@
 """Exhaustive search, breadth first, so that the first dialogue found to break a property is a shortest one."""
 
+import gc
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -139,6 +140,8 @@ class Search:
 
     def run(self, is_over: Callable[[], object] = bool, progress: Progress = id) -> str | None:
         """Expand states in their order, from the opening if there is none yet. Gives what stopped it, if anything."""
+        was_collecting = gc.isenabled()
+        gc.disable()  # the states make no cycles, and each sweep would visit them all
         try:
             if not self.keys:
                 self.expand(-1)
@@ -159,6 +162,9 @@ class Search:
         except MemoryError:
             self._numbers.clear()
             return "a lack of memory"
+        finally:
+            if was_collecting:
+                gc.enable()
         return "the first fault" if self.faults else None
 
     def _check(self) -> None:
