@@ -16,3 +16,4 @@ RECURSION = 200
 ACTIONS = 20  # in one turn of a search
 INPUTS = 1_000_000  # in a search's scope
 FAULTS = 100  # reported for one load
+SCOPE = {"moves": 20, "depth": 6, "samples": 100}  # the most that a search can be asked for

@@ -90,6 +90,9 @@ class Space:
     """A scope, spelt out for a program. What its `rivals` name or compare with is taken in too."""
 
     def __init__(self, program: Program, scope: Scope, *rivals: Program) -> None:
+        for name, most in limits.SCOPE.items():
+            if getattr(scope, name) > most:
+                raise Error(f"a scope's {name} can be at most {most}", fix=f"lower --{name}")
         self.program, self.scope = program, scope
         self._nodes = [node for one in (program, *rivals) for node in mentioned(one)]
         self._sampled: dict[Term, None] = {}
@@ -172,7 +175,7 @@ class Space:
 
     def inputs(self, moves: Sequence[Term]) -> list[Input]:
         """Silence first, then shorter turns before longer, and sure ones before doubtful."""
-        _require_few(len(self.scores) * len(moves) ** min(self.scope.moves, 20))
+        _require_few(len(self.scores) * len(moves) ** self.scope.moves)
         runs = (run for length in range(self.scope.moves) for run in product(moves, repeat=length + 1))
         wordless = [Input(words=UNKNOWN_WORDS), Input(score=0, words=None)] * ("INPUT" in self.program.layout.slots)
         return [Input(), *(Input(run, score) for run in runs for score in self.scores), *wordless]

@@ -163,9 +163,12 @@ def test_so_does_an_interruption_or_a_lack_of_memory(trip, stop):
     assert verdict.ok and not verdict.complete and "not complete" in str(verdict)
 
 
-def test_a_scope_too_wide_is_refused(command):
-    status, _, err = command("verify", "travel", "--moves", "4")
-    assert status == 2 and "lower --moves" in err
+@pytest.mark.parametrize(
+    ("option", "size"), [("--moves", 4), ("--moves", 10**9), ("--depth", 50), ("--samples", 10**9)]
+)
+def test_a_scope_too_wide_is_refused(command, option, size):
+    status, _, err = command("verify", "travel", option, size)
+    assert status == 2 and f"lower {option}" in err
 
 
 def hearing(condition, effect="set(COUNT, 1)", user="go", fields="", more=""):
