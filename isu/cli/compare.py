@@ -16,9 +16,7 @@ def run(args: Namespace) -> int:
 
     def transcript(side: int, folder: Path) -> str:
         title = f"--- {args.theory_a} and {args.theory_b} differ"
-        return "\n".join(
-            [*recording.header(agents[side], folder), "", title, *recording.lines(found.dialogues[side][0]), ""]
-        )
+        return recording.transcript(agents[side], ["", title, *recording.lines(found.dialogues[side][0])], folder)
 
     dialogues = [transcript(side, Path()) for side in range(len(found.dialogues))]
     turns = len(found.dialogues[0][0]) - 1 if dialogues else None

@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from isu import files
-from isu.agent import Agent
 from isu.cli.inputs import expand, resources
 from isu.cli.searching import conclude, progress
 from isu.errors import UnreadableError
-from isu.testing import recording
 from isu.testing.mutation import TURNS, mutate, transcripts
+from isu.testing.recording import transcript
 from isu.testing.transcripts import Suite, open_suite
 
 
@@ -20,20 +19,16 @@ def run(args: Namespace) -> int:
     with progress() as update:
         census = mutate(suites, args.budget or TURNS, args.seed or 0, update)
     fates = [
-        {"mutant": str(f.mutant), "verdict": f.verdict, "dialogue": f.agent and _text(f.agent, f.lines(), Path())}
+        {"mutant": str(f.mutant), "verdict": f.verdict, "dialogue": f.agent and transcript(f.agent, f.lines(), Path())}
         for f in census.fates
     ]
     data = {"ok": not census.count("missed"), "caught": census.count("caught"), "total": len(fates), "mutants": fates}
     found, texts = transcripts(census), dict[str, Callable[[Path], str]]()
     for agent, lines in found:
         ending = f"-{agent.program.domain.name}-{agent.program.theory.name}" * (len(found) > 1)
-        texts[f"{ending}-{len(texts)}" if ending in texts else ending] = partial(_text, agent, lines)
+        texts[f"{ending}-{len(texts)}" if ending in texts else ending] = partial(transcript, agent, lines)
     conclude(census, data, args, texts)
     return 1 if census.count("missed") else 0
-
-
-def _text(agent: Agent, lines: list[str], folder: Path) -> str:
-    return "\n".join([*recording.header(agent, folder), *lines, ""])
 
 
 def _suites(path: Path, args: Namespace) -> list[Suite]:

@@ -75,9 +75,9 @@ class Session:
 
     def transcript(self, folder: Path) -> str:
         """The dialogue as a `.dialogue` file that will be found and replayed from this folder."""
-        lines = recording.header(self.agent, folder)
-        lines += [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * bool(self._picker)
+        lines = [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * bool(self._picker)
         if DATE in self.agent.program.signature.extent(INDIVIDUAL).names:
             lines.append(f"TODAY: {self.agent.today}")
         in_words = bool(self.agent.program.domain.languages)
-        return "\n".join([*lines, "", "--- a chat", *recording.lines(self.exchanges, in_words), ""])
+        lines += ["", "--- a chat", *recording.lines(self.exchanges, in_words)]
+        return recording.transcript(self.agent, lines, folder)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from isu.analysis.modes import STATE_CONDITIONS
 from isu.engine.why import Why
 from isu.errors import counted, listing
 from isu.model.state import State
@@ -150,7 +151,7 @@ def _read_by(*rules: tree.Rule) -> set[str]:
     """The paths that the rules' own conditions name; if they name none, every path."""
     goals = tree.walk(*(goal for rule in rules for goal in rule.pre))
     reading = [goal for goal in goals if isinstance(goal, tree.Call) and goal.args]
-    is_direct = all(goal.name in ("val", "fst", "in", "empty", "size") for goal in reading)
+    is_direct = all(goal.name in STATE_CONDITIONS for goal in reading)
     return {written(goal.args[0]).split("[")[0] for goal in reading} if is_direct and reading else {""}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from attrs import Factory, define, frozen
 
 from isu.agent import Agent
+from isu.analysis.modes import STATE_CONDITIONS
 from isu.engine.faults import FAULTS
 from isu.engine.trace import Attempt
 from isu.model.display import Displayed
@@ -100,8 +101,9 @@ class Coverage(Displayed):
 
 
 def _arguments(goal: tree.Condition) -> list[str]:
-    is_reading = isinstance(goal, tree.Call) and goal.name in ("val", "fst", "in", "empty", "size")
-    return tree.variables(*goal.args[1:]) if is_reading and isinstance(goal, tree.Call) else tree.variables(goal)
+    if isinstance(goal, tree.Call) and goal.name in STATE_CONDITIONS:
+        return tree.variables(*goal.args[1:])
+    return tree.variables(goal)
 
 
 def place(declaration: tree.Rule | tree.Property) -> str:

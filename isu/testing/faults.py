@@ -61,11 +61,11 @@ class Fault(Displayed):
 
 def transcript(faults: Sequence[Fault], folder: Path) -> str:
     """A `.dialogue` file that fails for as long as the theory has these faults."""
-    lines = [*recording.header(faults[0].agent, folder), "MODE: replay"]
+    lines = ["MODE: replay"]
     lines += [f"SCOPE: {faults[0].scope}"] * (faults[0].scope != Scope())
     for fault in faults:
         lines += ["", f"--- {fault.name}", *fault.lines()]
-    return "\n".join([*lines, ""])
+    return recording.transcript(faults[0].agent, lines, folder)
 
 
 def replay(

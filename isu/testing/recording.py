@@ -1,7 +1,7 @@
 """A dialogue that has taken place, and its transcript."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from attrs import Factory, define
@@ -25,7 +25,12 @@ class Exchange:
     choices: list[Option] = Factory(list)
 
 
-def header(agent: Agent, folder: Path) -> list[str]:
+def transcript(agent: Agent, body: Iterable[str], folder: Path) -> str:
+    """The text of a `.dialogue` file in this folder. `body` may start with more lines of the header."""
+    return "\n".join([*_header(agent, folder), *body, ""])
+
+
+def _header(agent: Agent, folder: Path) -> list[str]:
     """The lines by which a transcript in this folder finds the agent's domain and theory."""
     loaded = agent.loaded
     lines = [f"DOMAIN: {_reference(loaded.domain_path, agent.program.domain.name, folder, files.find_domain)}"]

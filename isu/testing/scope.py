@@ -45,7 +45,7 @@ class Scope:
     moves: int = 1  # in a turn
     depth: int = 2  # of compounds in a move; ~ and ? are free
     individuals: int = 3  # of each sort, besides those that the rules or plans name
-    samples: int = 1  # of each open sort, besides one on each side of every number that is compared with
+    samples: int = 1  # of each open sort, besides the values that the rules name and their neighbours
     expected: bool = False  # only the moves that the theory expects, and those without arguments
     confidence: tuple[float, ...] = ()  # in place of one from each band
 
@@ -96,7 +96,7 @@ class Space:
         self.program, self.scope = program, scope
         self._nodes = [node for one in (program, *rivals) for node in mentioned(one)]
         self._sampled: dict[Term, None] = {}
-        self.named = {term for node in self._nodes if (term := tree.ground(node))}
+        self.named = dict.fromkeys(sorted(set(filter(None, map(tree.ground, self._nodes))), key=lambda term: term.key))
         self.kept: dict[str, list[Term]] = {}
         for sort, members in program.domain.individuals.items():
             free = set([member for member in members if member not in self.named][: scope.individuals])
@@ -143,11 +143,10 @@ class Space:
             yield from (number(i + 0.5) for i in count)
             fractions = _one_of_each([*(v for v in edges if isinstance(v, float)), *_middles(edges)], bounds)
             yield from map(number, fractions)
-        named = sorted(self.named, key=lambda term: term.key)
         if tag(Kind.STRING) in tags:
             yield from (string(f"text {i + 1}") for i in count)
-            yield from (term for term in named if term.kind is Kind.STRING)
-        for term in (term for term in named if _CALENDAR.get(term.tag) in names):
+            yield from (term for term in self.named if term.kind is Kind.STRING)
+        for term in (term for term in self.named if _CALENDAR.get(term.tag) in names):
             yield from _around(term)
         yield from (as_term(date.fromordinal(740_000 + i)) for i in count if t.DATE in names)
         yield from (as_term(time((7 + i) % 24)) for i in count if t.TIME in names)

@@ -8,6 +8,7 @@ from isu.agent import NOISE, Agent
 from isu.model import types as t
 from isu.model.signature import Signature
 from isu.model.terms import FRACTION, INTEGER, Kind, Term, as_term, build, tag
+from isu.testing.scope import UNKNOWN_WORDS
 from isu.turn import Turn
 
 _SAMPLES = {INTEGER: as_term(2), FRACTION: as_term(0.5), tag(Kind.STRING): as_term("text")}
@@ -70,6 +71,6 @@ class Walker:
             elif turn.done:
                 return
             else:
-                said = self.random.choice((NOISE, "zzz")) if self.random.random() < 0.05 else self.moves(turn)
+                said = self.random.choice((NOISE, UNKNOWN_WORDS)) if self.random.random() < 0.05 else self.moves(turn)
                 turn = agent.step(turn.state, said, self.random.choice(_SCORES))
             yield turn

@@ -35,8 +35,7 @@ class Builder:
         self.random, self._effort = Random(0), 0
         self._unfold, self._equation, self._effect = cache(modes.unfold), cache(tree.equation), cache(_effect)
         self._walker = Walker(agent, 0)
-        self._named = sorted(self.space.named, key=lambda term: term.key)
-        self._fitting = cache(lambda type_: [term for term in self._named if self.signature.fit(type_, term)])
+        self._fitting = cache(lambda type_: [term for term in self.space.named if self.signature.fit(type_, term)])
 
     def state(self, goals: tree.Conditions, random: Random, attempts: int = 200) -> State | None:
         self.random, blank = random, State(self.program.layout, pvector(self.program.layout.blank(0)))
