@@ -2,7 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from attrs import frozen
@@ -17,6 +19,7 @@ from isu.syntax import tree
 
 _HEADING = re.compile(r"""^[^#"'\n]*?\b(DOMAIN|THEORY)\s*:\s*([^\s#]+)""", re.IGNORECASE | re.MULTILINE)
 _FIRST_KEYWORD = re.compile(r"(?:\s+|#.*)*+([A-Za-z]+)\s*:")
+_DRAFTS: ContextVar[Mapping[Path, str] | None] = ContextVar("drafts", default=None)
 
 
 @frozen
@@ -25,6 +28,25 @@ class Loaded:
     report: Report
     domain_path: Path
     theory_paths: Sequence[Path]  # the most basic first
+
+
+@contextmanager
+def drafted(texts: Mapping[Path, str]) -> Iterator[None]:
+    """Within this, an editor's or a notebook's texts stand in for files, which need not exist."""
+    token = _DRAFTS.set({Path(os.path.realpath(path)): text for path, text in texts.items()})
+    try:
+        yield
+    finally:
+        _DRAFTS.reset(token)
+
+
+def _draft(path: Path) -> str | None:
+    drafts = _DRAFTS.get()
+    return drafts.get(Path(os.path.realpath(path))) if drafts and "\0" not in str(path) else None
+
+
+def _is_file(path: Path) -> bool:
+    return _draft(path) is not None or os.path.isfile(path)
 
 
 def require(path: Path, limit: int, place: Span | None) -> None:
@@ -36,6 +58,10 @@ def require(path: Path, limit: int, place: Span | None) -> None:
 
 
 def read(path: Path, limit: int = limits.FILE_BYTES, place: Span | None = None) -> str:
+    if (text := _draft(path)) is not None:
+        if len(text) > limit:
+            raise UnreadableError(f"{path} is larger than {limit:,} bytes", place, "split it up")
+        return text.removeprefix("\ufeff").replace("\r\n", "\n")
     try:
         require(path, limit, place)
         text = path.read_text(encoding="utf-8-sig")
@@ -105,7 +131,7 @@ def find_domain(name: str | os.PathLike[str], folder: Path = Path(), place: Span
         candidates += [near for near in around if any(_names(file, text) for file in _isu_files(near))]
         candidates += [shipped.DOMAINS / text, shipped.THEORIES / f"{text}.isu"]
     for candidate in candidates if text else ():
-        if os.path.isfile(candidate) or (os.path.isdir(candidate) and _isu_files(candidate)):
+        if _is_file(candidate) or (os.path.isdir(candidate) and _isu_files(candidate)):
             return candidate
     if os.path.isdir(folder / text):
         raise UnreadableError(f"there is no .isu file in {folder / text}", place)
@@ -124,7 +150,7 @@ def _names(path: Path, domain: str) -> bool:
 def find_theory(name: str, folders: Iterable[Path], place: Span | None = None) -> Path:
     known: list[str] = []
     for folder in (*folders, shipped.THEORIES):
-        if os.path.isfile(path := within(folder, f"{name}.isu", place)):
+        if _is_file(path := within(folder, f"{name}.isu", place)):
             return path
         known += [other.stem for other in _isu_files(folder) if "THEORY" in (_headings(other) or ())]
     fix = suggest(name, known) or f"put {name}.isu beside this file, or use {listing(dict.fromkeys(known), 'or')}"
@@ -145,7 +171,8 @@ def open_program(path: Path, theory: Path | None = None) -> Loaded:
 
     def open_file(file: Path) -> Sections:
         if file.resolve() not in opened:
-            document = parsed(file, read(within(file.parent, file.name, None) if file != path else file))
+            text = read(within(file.parent, file.name, None) if file != path else file)
+            document = parsed(file, text, _draft(file) is None and shipped.holds(file))
             report.include(document)
             opened[file.resolve()] = sections(document, report)
         return opened[file.resolve()]

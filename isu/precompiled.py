@@ -3,7 +3,7 @@
 import copyreg
 import pickle
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -27,8 +27,8 @@ def _by_constructor(node: Any) -> tuple[Any, ...]:
     return type(node), attrs.astuple(node, recurse=False)
 
 
-def parsed(path: Path, text: str) -> Document:
-    is_shipped = any(path.is_relative_to(folder) for folder in (shipped.PACKAGE, shipped.DOMAINS))
+@lru_cache(maxsize=16)  # an editor loads again and again, with one file changed
+def parsed(path: Path, text: str, is_shipped: bool = True) -> Document:
     if not is_shipped or not isinstance(store := shipped.cache(f"{path.parent.name}.{path.name}"), str):
         return parse_file(str(path), text)
     stamp = sha256(_parser_version() + f"{path}\0{text}".encode()).digest()

@@ -14,6 +14,10 @@ TEMPLATE = PACKAGE / "cli" / "starter"
 LEXICONS = PACKAGE / "language"
 
 
+def holds(path: Path) -> bool:
+    return any(path.is_relative_to(folder) for folder in (PACKAGE, DOMAINS))
+
+
 def grammar(name: str) -> str:
     return (_ROOT / "grammars" / f"{name}.lark").read_text(encoding="utf-8")
 

@@ -50,6 +50,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--seconds": {"metavar": "N", "type": _count, "help": "stop after this time (60)"},
     "--megabytes": {"metavar": "N", "type": _count, "help": "stop at about this much memory (2,000)"},
     "--plain": {"action": "store_true", "help": "count no two states as one"},
+    "--stdio": {"action": "store_true", "help": "talk on standard input and output, as it does anyway"},
     "theory_a": {"help": "a theory's name or file"},
     "theory_b": {"help": "another"},
     "domain": {"help": "a shipped domain (such as travel), a file or a folder"},
@@ -71,6 +72,7 @@ _COMMANDS = {
         f"domain theory_a theory_b {_COMMON} {_SEARCH}",
     ),
     "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget --save"),
+    "lsp": ("serve an editor, by the Language Server Protocol", "--stdio"),
     "new": ("start a working project", "name"),
 }
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from random import Random
 
 import isu
+from isu.precompiled import parsed
 from isu.testing.bounds import Bounds, Meter
 from isu.testing.scope import Scope, Space
 from isu.testing.search import Search, verify
@@ -236,7 +237,11 @@ def large_domain(individuals, rules):
 def loading():
     large = large_domain(10_000, 300)
 
-    small, big = side_by_side(lambda: isu.load("travel"), lambda: isu.load(large))
+    def afresh(domain):
+        parsed.cache_clear()  # or only the first round would parse
+        isu.load(domain)
+
+    small, big = side_by_side(partial(afresh, "travel"), partial(afresh, large))
     report("loading travel", small)
     report("loading 10,000 individuals and 300 rules", big, f"{big / small:.1f} times travel")
 
