@@ -119,7 +119,7 @@ class Reader:
 
     def lua(self, path):
         """An editor's settings. There is no Lua to run them, but the command that they start must be one of ours."""
-        commands = re.findall(r"""\{\s*["']isu["']\s*,([^}]*)\}""", path.read_text("utf-8"))
+        commands = re.findall(r"""cmd\s*=\s*\{\s*["']isu["']\s*,([^}]*)\}""", path.read_text("utf-8"))
         assert commands, "these settings start no isu command"
         for args in commands:
             require_arguments(shlex.split(args.replace(",", " ")))
