@@ -10,3 +10,10 @@ from isu.syntax.parser import parse_terms as moves
 from isu.turn import Turn, origin
 
 __all__ = ["NOISE", "Agent", "Choice", "Error", "Option", "State", "Term", "Turn", "load", "moves", "origin", "term"]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext isu` calls."""
+    from isu.notebook import register
+
+    register(shell)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve
 
 from isu import files
-from isu.analysis.theory import Theory
+from isu.analysis.theory import Excerpt, Theory
 from isu.engine.compiler import Compiler
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
@@ -126,6 +126,16 @@ class Agent:
         """Go on with a turn that waited for an action."""
         (term,) = _terms([parse_term(outcome) if isinstance(outcome, str) else outcome])
         return self._turn(Machine.resume, self._adopted(state), term)
+
+    @property
+    def theory(self) -> Theory:
+        return self.program.theory
+
+    def rules(self, *names: str) -> Excerpt:
+        """The rules and classes of these names, or else all rules, to print or typeset."""
+        theory = self.theory
+        members = (member for name in names or theory.rules for member in theory.classes.get(name, [name]))
+        return Excerpt(theory, [theory.rule(name) for name in members])
 
     def state_from_json(self, data: object) -> State:
         return from_json(data, self.program.layout, self.program.signature, parse_term)

@@ -15,5 +15,7 @@ CALLS = 200_000  # calls of recursive DEFs in one turn
 RECURSION = 200
 ACTIONS = 20  # in one turn of a search
 INPUTS = 1_000_000  # in a search's scope
+UNFOLDING = 200_000  # turns taken to find an automaton
+NODES = 60  # of an automaton that is drawn
 FAULTS = 100  # reported for one load
 SCOPE = {"moves": 20, "depth": 6, "samples": 100}  # the most that a search can be asked for

@@ -63,6 +63,20 @@ class Turn(Displayed):
         return float(self._call[4].value) if self._call[0] is Machine.step else 1.0
 
     @property
+    def utterance(self) -> Utterance | None:
+        """What the user said, if this turn began with that."""
+        if self._call[0] is not Machine.step:
+            return None
+        words = self._call[5]
+        return Utterance(words.name or None, None if words.name else self.heard, self.score) if words else Utterance()
+
+    @property
+    def outcome(self) -> Term | None:
+        """The outcome of the action that this turn goes on after."""
+        outcome: Term | None = self._call[3] if self._call[0] is Machine.resume else None
+        return outcome
+
+    @property
     def text(self) -> str:
         try:
             return self._services.speaker.say(self.moves, self.state)
@@ -141,10 +155,12 @@ def replay(machine: Machine, call: tuple[Any, ...], recording: bool) -> Run:
     return run
 
 
-def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = None) -> "Origin":
+def origin(
+    turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = None, until: Firing | None = None
+) -> "Origin":
     """How a fact in the last turn's state got there. `turns` are the dialogue's turns from its opening on.
 
-    Without a `path`, it is the first field that holds the fact.
+    Without a `path`, it is the first field that holds the fact. `until` is a change in the last turn to stop after.
     """
     from isu.engine.why import arrival
 
@@ -154,14 +170,16 @@ def origin(turns: Iterable[Turn] | Turn, fact: Term | str, path: str | None = No
     )
     if not turns:
         raise Error("there are no turns to look through")
-    paths = [name for name in turns[-1].state.holding(term) if path in (None, name)]
+    state = until.after if until else turns[-1].state
+    paths = [name for name in state.holding(term) if path in (None, name)]
     if not paths:
-        fields = turns[-1].state.fields()
+        fields = state.fields()
         facts = [m for held in fields.values() if held for m in ([held] if isinstance(held, Term) else held)]
         raise Error(f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts)))
     # A turn that goes on after an action is the same turn of the dialogue.
     numbers = accumulate(turn._call[0] is Machine.step for turn in turns)
     for number, turn in reversed(list(zip(map(int, numbers), turns, strict=True))):
-        if found := arrival(term, paths[0], number, turn.events, turn.explainer):
+        events = turn.events[: turn.events.index(until) + 1] if until and turn is turns[-1] else turn.events
+        if found := arrival(term, paths[0], number, events, turn.explainer):
             return found
     raise Error(f"{clipped(term)} was in {paths[0]} before the first of these turns")

@@ -1,5 +1,12 @@
 """What several test modules need."""
 
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
 import isu
 
 DOMAIN = """
@@ -37,3 +44,19 @@ def texts(terms):
 
 def fired(turn):
     return [firing.name for firing in turn.trace]
+
+
+def program(name):
+    """The path of a program that a test needs."""
+    if not (path := shutil.which(name)):
+        (pytest.fail if os.environ.get("ISU_TEST_EVERYTHING") else pytest.skip)(f"{name} is not installed")
+    return path
+
+
+def compiled(path, engine="pdflatex"):
+    """The text of the PDF that a LaTeX file gives. Nothing may run off the page, and no character may be missing."""
+    run = [program(engine), "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", path.name]
+    result = subprocess.run(run, cwd=path.parent, capture_output=True, encoding="utf-8", errors="replace")
+    assert result.returncode == 0, result.stdout[-2000:]
+    assert not re.findall("(?:Overfull|Missing character).*", path.with_suffix(".log").read_text("latin-1"))
+    return subprocess.check_output([program("pdftotext"), "-layout", path.with_suffix(".pdf"), "-"], encoding="utf-8")

@@ -22,7 +22,7 @@ from isu.syntax.parser import parse, whole
 
 # The fields through which the engine talks to a theory: a declaration that would do, and what a single
 # value must be able to hold. A container has None.
-_INTERFACE = {
+INTERFACE = {
     "LATEST_SPEAKER": ("PARTICIPANT", (USR, SYS)),
     "LATEST_MOVES": ("QUEUE(MOVE)", None),
     "NEXT_MOVES": ("QUEUE(MOVE)", None),
@@ -95,9 +95,9 @@ def _has_interface(program: Program, report: Report) -> bool:
     required = ["LATEST_SPEAKER", "LATEST_MOVES", "NEXT_MOVES", *["RESULTS"] * ("REQUESTS" in fields)]
     for name in required:
         if name not in fields:
-            example = _INTERFACE.get(name, ("QUEUE(OUTCOME)",))[0]
+            example = INTERFACE.get(name, ("QUEUE(OUTCOME)",))[0]
             report.error(f"the state lacks the field {name}", theory.span, f"add {name}: {example} to STATE:")
-    for name, (example, samples) in _INTERFACE.items():
+    for name, (example, samples) in INTERFACE.items():
         if held := fields.get(name):
             fits = [program.signature.fit(held, sample) for sample in samples or ()]
             if not (all(fits) if samples else isinstance(held, t.Container)):

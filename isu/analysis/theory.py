@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
-from attrs import Factory, define
+from attrs import Factory, define, frozen
 
 from isu.analysis.report import Report
-from isu.errors import Span, suggest
+from isu.errors import Error, Span, clipped, suggest
+from isu.model.display import Displayed
 from isu.model.terms import Kind
 from isu.syntax import tree
 
@@ -14,8 +15,8 @@ Key: TypeAlias = tuple[str, int]  # a relation's name and number of arguments
 Fields: TypeAlias = dict[str, "Fields | tree.Expression"]
 
 
-@define
-class Theory:
+@define(repr=False)
+class Theory(Displayed):
     name: str
     span: Span
     types: dict[str, list[tree.Statement]] = Factory(dict)
@@ -35,6 +36,16 @@ class Theory:
     def callables(self) -> list[str]:
         return [*self.rules, *self.classes, *self.algorithms]
 
+    def rule(self, name: str) -> tree.Rule:
+        if name not in self.rules:
+            members = self.classes.get(name)
+            fix = f"{name} is a class; ask about one of {', '.join(members)}" if members else suggest(name, self.rules)
+            raise Error(f"the theory {self.name} has no rule {clipped(name)}", fix=fix)
+        return self.rules[name]
+
+    def __repr__(self) -> str:
+        return f"<Theory {self.name}>"
+
     def members(self, name: str) -> list[tree.Rule]:
         """The rules of a class in trial order, or a rule alone."""
         return [self.rules[rule] for rule in self.classes.get(name, [name])]
@@ -51,6 +62,17 @@ class Theory:
                 reached.add(name)
                 todo += [self.algorithms[name].body] if name in self.algorithms else self.classes.get(name, ())
         return reached
+
+
+@frozen(eq=False, repr=False)
+class Excerpt(Displayed):
+    """Some rules, with the theory that gives their words a meaning."""
+
+    theory: Theory
+    rules: Sequence[tree.Rule]
+
+    def __repr__(self) -> str:
+        return str(self)
 
 
 def is_record(node: tree.Expression) -> bool:
@@ -137,7 +159,9 @@ class Layer:
     def is_new(self, kind: str, name: str, span: Span) -> bool:
         first = self.declared.setdefault((kind, name), span)
         if first is not span:
-            self.report.error(f"the {kind} {name} is already declared on line {first.line}", span, "rename one")
+            self.report.error(
+                f"the {kind} {name} is already declared on line {first.line}", span, "delete or rename one"
+            )
         return first is span
 
     def is_free(self, kind: str, name: tree.Name) -> bool:

@@ -11,12 +11,13 @@ from pathlib import Path
 from isu import limits
 from isu.agent import load
 from isu.cli.inputs import resources
-from isu.cli.output import complain, emit, show, write_new
-from isu.cli.session import Session
+from isu.cli.output import complain, emit, show
 from isu.engine.run import Choice, Option
 from isu.errors import Error, counted, printable, suggest
+from isu.saving import write_new
 from isu.syntax.parser import parse_term, whole
 from isu.syntax.transcript import utterance
+from isu.testing.session import Session, first_difference
 from isu.turn import Turn, origin, reply
 
 HELP = """\
@@ -44,9 +45,9 @@ class Chat:
     def __init__(self, args: Namespace) -> None:
         self.args, self.is_live = args, sys.stdin.isatty()
         self._saved: set[Path] = set()
-        loader = partial(load, args.domain, theory=args.theory, language=args.language, today=date.today())
-        functions = resources(args.resources)
-        self.session = Session(lambda: loader(resources=functions), args.seed or 0, self._pick if args.step else None)
+        options = {"theory": args.theory, "language": args.language, "resources": resources(args.resources)}
+        self._load = partial(load, args.domain, today=date.today(), **options)
+        self.session = Session(self._load(), args.seed or 0, self._pick if args.step else None)
         self.commands: dict[str, Callable[[str], object]] = {
             name[1:]: getattr(self, f"do_{name[1:]}") for name in HELP.split() if name[0] == ":"
         }
@@ -106,12 +107,12 @@ class Chat:
 
     def _report(self, first: int = 0) -> None:
         """Perform the actions that have a function, and show the latest exchange from its turn `first` on."""
-        session, exchange = self.session, self.session.exchanges[-1]
+        session = self.session
         try:
-            while outcome := session.agent.perform(session.turn):
-                session.resume(outcome)
+            session.perform()
         except Error as error:
             complain(error)
+        exchange = session.exchanges[-1]
         turns = exchange.turns[first:]
         if self.args.json:
             return emit(self._data(turns))
@@ -198,7 +199,7 @@ class Chat:
             raise Error(":why needs a rule's name", fix=":trace shows those that fired")
         if "(" in rule:
             return self.do_origin(rule)
-        return max((turn.why(rule) for turn in self.session.exchanges[-1].turns), key=lambda why: why.nearness)
+        return self.session.exchanges[-1].why(rule)
 
     def do_origin(self, fact: str) -> object:
         if not fact:
@@ -223,7 +224,10 @@ class Chat:
         return f"(saved; isu test {path} replays it)"
 
     def do_reload(self, _: str) -> object:
-        changed = self.session.reload()
+        old, new = self.session, Session(self._load(), self.session.seed, self.session.picker)
+        if stop := new.replay(old.exchanges):
+            raise stop if stop.place else Error(stop.cause, fix="go back to that turn with :undo, then :reload again")
+        self.session, changed = new, first_difference(old.exchanges, new.exchanges)
         for warning in self.session.agent.warnings:
             complain(warning)
         if changed is None:

@@ -51,6 +51,20 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--megabytes": {"metavar": "N", "type": _count, "help": "stop at about this much memory (2,000)"},
     "--plain": {"action": "store_true", "help": "count no two states as one"},
     "--stdio": {"action": "store_true", "help": "talk on standard input and output, as it does anyway"},
+    "--say": {"metavar": "LINE", "action": "append", "help": "a turn of the user's, as in a chat; give it once a turn"},
+    "--dialogue": {"metavar": "TITLE", "help": "a title or a number in the .dialogue file (the first)"},
+    "--turn": {"metavar": "N", "type": int, "help": "only this turn; the opening is 0"},
+    "--path": {"metavar": "PATH", "action": "append", "help": "show these parts of the state, such as SHARED.QUD"},
+    "--only": {"metavar": "MOVES", "help": "of the user's moves, only those of these names, such as answer,quit"},
+    "--format": {"choices": ["latex", "svg", "html"], "help": "by default, that of --out, or else latex"},
+    "--out": {"metavar": "FILE", "help": "write to this file"},
+    "--standalone": {"action": "store_true", "help": "a whole LaTeX document, in place of a piece to \\input"},
+    "--width": {"metavar": "N", "type": _count, "help": "break lines at about so many characters (80)"},
+    "--port": {"metavar": "N", "type": _count, "help": "the port on this computer (any free one)"},
+    "--no-browser": {"action": "store_true", "help": "only print the address"},
+    "what": {"choices": ["state", "rule", "theory", "derivation", "why", "fields", "automaton"]},
+    "source": {"help": "a domain, a theory or a .dialogue file"},
+    "names": {"nargs": "*", "metavar": "RULE", "help": "rules or classes, for rule and why"},
     "theory_a": {"help": "a theory's name or file"},
     "theory_b": {"help": "another"},
     "domain": {"help": "a shipped domain (such as travel), a file or a folder"},
@@ -58,9 +72,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"help": "the folder to make"},
 }
 _COMMON = "--language --seed --resources --json"
-_SEARCH = (
-    "--save --moves --depth --individuals --samples --expected --confidence --turns --states --seconds --megabytes"
-)
+_SCOPE = "--moves --depth --individuals --samples --expected --confidence --turns"
+_SEARCH = f"--save {_SCOPE} --states --seconds --megabytes"
 _COMMANDS = {
     "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step"),
     "check": ("find faults without running anything", "paths --theory --language --json"),
@@ -72,6 +85,12 @@ _COMMANDS = {
         f"domain theory_a theory_b {_COMMON} {_SEARCH}",
     ),
     "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget --save"),
+    "render": (
+        "typeset a state, rules, a theory, a derivation, or an automaton",
+        "what source names --format --out --standalone --width --path --say --dialogue --turn"
+        f" --theory --language --seed --resources {_SCOPE} --only",
+    ),
+    "lab": ("open a workbench in the browser", "domain --theory --language --seed --resources --port --no-browser"),
     "lsp": ("serve an editor, by the Language Server Protocol", "--stdio"),
     "new": ("start a working project", "name"),
 }
@@ -82,7 +101,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     for name, (job, options) in _COMMANDS.items():
-        command = commands.add_parser(name, help=job, description=f"{job.capitalize()}.")
+        command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
         for option in options.split():
             command.add_argument(option, **_OPTIONS[option])
     args = parser.parse_args(argv)

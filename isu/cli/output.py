@@ -2,11 +2,10 @@
 
 import json
 import sys
-from collections.abc import Callable, Container, Iterable
-from pathlib import Path
+from collections.abc import Iterable
 from typing import TextIO
 
-from isu.errors import Diagnostic, Error, printable
+from isu.errors import Diagnostic, printable
 
 _STYLES = {
     r"✓|^ok\b|(?<= )\+ ": "green",
@@ -32,21 +31,6 @@ def show(value: object, stream: TextIO | None = None) -> None:
 
 def complain(value: object) -> None:
     show(value, sys.stderr)
-
-
-def write_new(name: str, text: Callable[[Path], str], ours: Container[Path] = ()) -> Path:
-    """Write a transcript, given a function of its folder. A file that is there stays, unless it is one of `ours`."""
-    try:
-        path = Path(name).expanduser()
-        path = path if path.suffix else path.with_suffix(".dialogue")
-        content = text(path.parent)
-        with path.open("w" if path.resolve() in ours else "x", encoding="utf-8") as file:
-            file.write(content)
-    except FileExistsError:
-        raise Error(f"{name} is already there, and stays as it is", fix="choose another name") from None
-    except (OSError, ValueError, RuntimeError) as error:
-        raise Error(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
-    return path
 
 
 def emit(data: object) -> None:

@@ -11,15 +11,16 @@ from attrs import fields
 
 from isu.agent import Agent, load
 from isu.cli.inputs import resources
-from isu.cli.output import complain, emit, show, write_new
+from isu.cli.output import complain, emit, show
+from isu.saving import write_new
 from isu.testing.bounds import Bounds
 from isu.testing.faults import transcript
 from isu.testing.scope import Scope
 from isu.testing.search import Progress, Verdict
 
 
-def agent_of(args: Namespace, theory: str | None) -> Agent:
-    agent = load(args.domain, theory=theory, language=args.language, resources=resources(args.resources))
+def agent_of(args: Namespace, theory: str | None, domain: str | None = None) -> Agent:
+    agent = load(domain or args.domain, theory=theory, language=args.language, resources=resources(args.resources))
     for warning in agent.warnings:
         complain(warning)
     return agent

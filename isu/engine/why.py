@@ -9,7 +9,6 @@ from isu.analysis.lints import ENTRIES
 from isu.engine.explain import Derivation, Explainer, Finding
 from isu.engine.faults import FAULTS
 from isu.engine.trace import Attempt, Event, Firing, Skip, Undone
-from isu.errors import Error, clipped, suggest
 from isu.model.display import Displayed
 from isu.model.state import State
 from isu.model.terms import Term
@@ -56,10 +55,7 @@ class Why(Displayed):
 
 def why(name: str, events: Sequence[Event], explainer: Explainer) -> Why:
     theory = explainer.compiler.theory
-    if not (rule := theory.rules.get(name)):
-        members = theory.classes.get(name)
-        fix = f"{name} is a class; ask about one of {', '.join(members)}" if members else suggest(name, theory.rules)
-        raise Error(f"the theory {theory.name} has no rule {clipped(name)}", fix=fix)
+    rule = theory.rule(name)
     firings = [(e, None) for e in events if isinstance(e, Firing)]
     for firing, control in [*firings, *((e.firing, e.control) for e in events if isinstance(e, Undone))]:
         if firing.rule is rule:
@@ -103,12 +99,16 @@ class Origin(Displayed):
 def arrival(fact: Term, path: str, turn: int, events: Sequence[Event], explainer: Explainer) -> Origin | None:
     """The last change in a turn that put the fact at the path."""
 
+    def holds(state: State) -> bool:
+        held = state[path]
+        return held is fact if isinstance(held, Term | None) else fact in held
+
     def arrives(before: State, after: State) -> bool:
-        return path in after.holding(fact) and path not in before.holding(fact)
+        return not holds(before) and holds(after)
 
     for firing in reversed([event for event in events if isinstance(event, Firing)]):
         # The engine puts a move there anew even where the same one was still there.
-        is_renewed = path == "LATEST_MOVES" and not firing.position and path in firing.after.holding(fact)
+        is_renewed = path == "LATEST_MOVES" and not firing.position and holds(firing.after)
         if is_renewed or arrives(firing.before, firing.after):
             findings = []
             if rule := firing.rule:

@@ -1,4 +1,4 @@
-"""The one hook through which a value prints itself, so that drawing stays in `render`."""
+"""The one hook through which a value shows itself, so that drawing stays in `render`."""
 
 
 class Displayed:
@@ -8,3 +8,8 @@ class Displayed:
         from isu.render.text import draw
 
         return draw(self)
+
+    def _repr_html_(self) -> str:
+        from isu.render import to_html
+
+        return to_html(self)

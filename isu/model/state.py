@@ -58,6 +58,10 @@ class State(Displayed):
     layout: Layout
     slots: PVector[Any]
 
+    @classmethod
+    def blank(cls, layout: Layout) -> "State":
+        return cls(layout, pvector(layout.blank(0)))
+
     def keys(self) -> list[str]:
         """The top-level fields, so that `dict(state)` works."""
         return [name for name, _ in self.layout.root.fields]

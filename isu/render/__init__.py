@@ -1,1 +1,25 @@
-"""Draws states, traces and explanations."""
+"""Draws what the other layers give as data. `width` is in characters, and `paths` choose parts of a state."""
+
+from collections.abc import Sequence
+
+WIDTH = 80
+
+# The imports wait, because a chat that prints text comes through this package too.
+
+
+def to_latex(value: object, paths: Sequence[str] = (), width: int = WIDTH, standalone: bool = False) -> str:
+    from isu.render import latex, layout
+
+    return latex.latex(layout.boxes(value, paths, width), standalone)
+
+
+def to_svg(value: object, paths: Sequence[str] = (), width: int = WIDTH) -> str:
+    from isu.render import layout, svg
+
+    return svg.svg(layout.boxes(value, paths, width))
+
+
+def to_html(value: object, paths: Sequence[str] = (), width: int = 100, standalone: bool = False) -> str:
+    from isu.render import html, layout
+
+    return html.html(layout.boxes(value, paths, width), standalone)

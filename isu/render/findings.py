@@ -1,13 +1,17 @@
 """Plain text for what tests, searches and mutations find."""
 
+import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from isu.analysis.modes import STATE_CONDITIONS
+from isu.engine.explain import Derivation
+from isu.engine.trace import Firing
 from isu.engine.why import Why
-from isu.errors import counted, listing
+from isu.errors import Error, counted, listing
+from isu.model.display import Displayed
 from isu.model.state import State
-from isu.render.text import derivation_lines, firing_lines, indented, part, state_lines, trace, why_lines
+from isu.render.text import derivation_lines, firing_lines, indented, part, trace, why_lines
 from isu.syntax import tree
 from isu.syntax.printer import written
 from isu.testing import recording
@@ -53,26 +57,35 @@ def _failure(failure: Failure) -> Iterator[str]:
         yield from indented(trace(turns), 3)
 
 
-def _fault(fault: Fault) -> Iterator[str]:
+def fault_parts(fault: Fault) -> Iterator[str | Sequence[recording.Exchange] | Error | Firing | Derivation | State]:
+    """A heading, and then sentences and what they point to."""
     when = f"after {counted(fault.turns, 'turn')}" if fault.turns else "in the opening turn"
     claim = fault.agent.program.theory.properties.get(fault.name)
     name = place(claim) if claim else fault.name
     if fault.is_dead_end:
-        yield f"FAIL {name} " + (f"can no longer be reached {when}" if fault.turns else "can never be reached")
+        yield f"{name} " + (f"can no longer be reached {when}" if fault.turns else "can never be reached")
     else:
-        yield f"FAIL a turn cannot be completed {when}" if fault.name == COMPLETES else f"FAIL {name} is broken {when}"
-    yield from indented(line.removeprefix("# ") for line in recording.lines(fault.exchanges, checked=False))
+        yield f"a turn cannot be completed {when}" if fault.name == COMPLETES else f"{name} is broken {when}"
+    yield fault.exchanges
     if fault.error:
-        yield from indented(str(fault.error).split("\n"))
+        yield fault.error
     if fault.derivation:
-        yield "  It stayed broken after:" if fault.culprit else "  No rule broke it: it was false throughout the turn."
-        yield from indented(firing_lines(fault.culprit) if fault.culprit else (), 4)
-        yield "  In the end:"
-        yield from indented(derivation_lines(fault.derivation), 4)
+        yield "It stayed broken after:" if fault.culprit else "No rule broke it: it was false throughout the turn."
+        yield from filter(None, (fault.culprit, "In the end:", fault.derivation))
     if fault.is_dead_end:
-        yield "  No dialogue of this scope leads to it from:"
-        yield from indented(state_lines(fault.exchanges[-1].turns[-1].state), 4)
-        yield "  If the way there needs more than the scope has, widen the scope."
+        yield "No dialogue of this scope leads to it from:"
+        yield fault.exchanges[-1].turns[-1].state
+        yield "If the way there needs more than the scope has, widen the scope."
+
+
+def _fault(fault: Fault) -> Iterator[str]:
+    heading, *parts = fault_parts(fault)
+    yield f"FAIL {heading}"
+    for one in parts:
+        if isinstance(one, Displayed | str | Error):
+            yield from indented(str(one).split("\n"), 4 if isinstance(one, Displayed) else 2)
+        else:
+            yield from indented(line.removeprefix("# ") for line in recording.lines(one, checked=False))
 
 
 def _suspicion(value: object) -> Iterator[str]:
@@ -103,6 +116,10 @@ def _states(count: int) -> str:
 def _verdict(verdict: Verdict) -> Iterator[str]:
     for fault in verdict.faults:
         yield from (*_fault(fault), "")
+    yield from summary(verdict)
+
+
+def summary(verdict: Verdict) -> Iterator[str]:
     size = f"{verdict.transitions:,} turns"
     size = size if verdict.states is None else _states(verdict.states)
     claims = listing(verdict.properties or ["that every turn completes"], most=20)
@@ -123,6 +140,8 @@ def _verdict(verdict: Verdict) -> Iterator[str]:
 
 def _comparison(comparison: Comparison) -> Iterator[str]:
     names = [agent.loaded.theory_paths[-1].stem for agent in comparison.agents]
+    if names[0] == names[1]:
+        names = [os.path.relpath(agent.loaded.theory_paths[-1]) for agent in comparison.agents]
     if not comparison.dialogues:
         extent = f"all {_states(comparison.states)}"
         if comparison.stopped:

@@ -1,20 +1,25 @@
-"""Writes terms and conditions back as text, with the values of variables filled in where they are known."""
+"""Writes terms, conditions, effects and algorithms back as text, with known values filled in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
-from isu.model.terms import Kind, Term, negate, notation
+from isu.model.terms import Kind, Term, negate, notation, number
 from isu.syntax import tree
+from isu.syntax.builder import literal
 
 Values = Mapping[str, Term]
 
 
-def written(node: tree.Expression | tree.Condition, values: Values | None = None) -> str:
-    def each(nodes: tuple[tree.Expression | tree.Condition, ...]) -> list[str]:
+def written(node: tree.Node, values: Values | None = None) -> str:
+    def each(nodes: Iterable[tree.Node]) -> list[str]:
         return [written(part, values) for part in nodes]
 
-    def group(body: tree.Conditions) -> str:
+    def group(body: tree.Conditions | tree.Effects) -> str:
         text = ", ".join(each(body))
-        return text if len(body) == 1 and not isinstance(body[0], tree.Or) else f"({text})"
+        return text if len(body) == 1 and not isinstance(body[0], tree.Or | tree.Guarded) else f"({text})"
+
+    def step(part: tree.Strategy, *loose: str) -> str:
+        is_loose = isinstance(part, tree.Control) and part.form in (";", *loose)
+        return f"({written(part, values)})" if is_loose else written(part, values)
 
     match node:
         case tree.Variable():
@@ -46,3 +51,30 @@ def written(node: tree.Expression | tree.Condition, values: Values | None = None
             return f"forall({group(node.scope)}, {group(node.body)})"
         case tree.SetOf():
             return f"setof({written(node.template, values)}, {group(node.body)}, {written(node.result, values)})"
+        case tree.Name():
+            return node.name
+        case tree.Guarded(every=True):
+            return f"forall {', '.join(each(node.guard))} do {group(node.then)}"
+        case tree.Guarded():
+            rest = ", ".join(each(node.otherwise))
+            rest = f"({rest})" if node.otherwise[1:] else rest
+            return f"if {', '.join(each(node.guard))} then {group(node.then)}" + f" else {rest}" * bool(rest)
+        case tree.Control(form=";"):
+            return "; ".join(map(step, node.parts))
+        case tree.Control(form="orelse"):
+            return " orelse ".join(step(part, "orelse", "if", "while") for part in node.parts)
+        case tree.Control(form="apply"):
+            return f"apply {group(node.effects)}"
+        case tree.Control():
+            # Brackets keep an else with the if that it belongs to.
+            loose = ("orelse", "if", "while", "try", "repeat", "atomic") if node.parts[1:] else ("orelse", "if")
+            joiners = {"if": (" then ", " else "), "while": (" do ",)}.get(node.form, ("",))
+            parts = (joiner + step(part, *loose) for joiner, part in zip(joiners, node.parts, strict=False))
+            return f"{node.form} {', '.join(each(node.guard))}{''.join(parts)}"
+
+
+def labelled(rule: tree.Rule) -> dict[str, Sequence[tree.Node]]:
+    """The parts that a rule has, by their labels."""
+    weight = [literal(rule.span, number(rule.weight))] * (rule.weight != 1)
+    parts: dict[str, Sequence[tree.Node]] = {"WEIGHT": weight, "PRE": rule.pre, "EFF": rule.effects, "POST": rule.post}
+    return {label: items for label, items in parts.items() if items or label == "EFF"}

@@ -15,6 +15,7 @@ _HOMES = {
     "Scope": "scope",
     "fuzz": "fuzzing",
     "compare": "comparison",
+    "unfold": "automaton",
 }
 __all__ = list(_HOMES)
 

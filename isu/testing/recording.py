@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import Factory, define
 
@@ -14,6 +16,9 @@ from isu.model.terms import Term
 from isu.syntax.transcript import Utterance
 from isu.turn import Turn, reply
 
+if TYPE_CHECKING:
+    from isu.engine.why import Why
+
 
 @define
 class Exchange:
@@ -23,6 +28,27 @@ class Exchange:
     turns: list[Turn] = Factory(list)
     outcomes: list[Term] = Factory(list)
     choices: list[Option] = Factory(list)
+
+    @cached_property
+    def reply(self) -> tuple[object, ...]:
+        """What the system said, in words and in moves, and asked to be done. Read it once the exchange is over."""
+        return reply(self.turns, True), reply(self.turns, False), *(turn.request for turn in self.turns)
+
+    def why(self, rule: str) -> "Why":
+        return max((turn.why(rule) for turn in self.turns), key=lambda why: why.nearness)
+
+
+def exchanges(turns: Iterable[Turn]) -> list[Exchange]:
+    """Turns that follow one another, with each that goes on after an action joined to the one before."""
+    found: list[Exchange] = []
+    for turn in turns:
+        if turn.outcome and found:
+            found[-1].outcomes.append(turn.outcome)
+        else:
+            found.append(Exchange(turn.utterance))
+        found[-1].turns.append(turn)
+        found[-1].choices += turn.choices
+    return found
 
 
 def transcript(agent: Agent, body: Iterable[str], folder: Path) -> str:

@@ -67,6 +67,7 @@ class Search:
         self._edges, self._edge_ends = array("i"), array("q")  # the successors of each state that was expanded
         self.reaching: dict[str, list[int]] = {name: [] for name in self.stepper.goals}
         self.faults: dict[str, Fault] = {}
+        self._progress: Progress = id
         self.transitions = self.depth = self._reports = 0
 
     @property
@@ -128,6 +129,7 @@ class Search:
                 self.transitions += 1
                 if not self.transitions & 255:  # a single turn can have more branches than there is time for
                     self._check()
+                    self._progress(f"{len(self.keys):,} states, turn {self.depth + 1}")
                 try:
                     successors.add(admit(run(state, prepared)[0], number, said))
                 except STUMBLES:
@@ -140,7 +142,7 @@ class Search:
 
     def run(self, is_over: Callable[[], object] = bool, progress: Progress = id) -> str | None:
         """Expand states in their order, from the opening if there is none yet. Gives what stopped it, if anything."""
-        was_collecting = gc.isenabled()
+        was_collecting, self._progress = gc.isenabled(), progress
         gc.disable()  # the states make no cycles, and each sweep would visit them all
         try:
             if not self.keys:
@@ -152,8 +154,6 @@ class Search:
                 if self.faults or is_over():
                     return "the first fault"
                 self._check()
-                if number % 64 == 0:
-                    progress(f"{len(self.keys):,} states, turn {self.depth + 1}")
                 self.expand(number)
         except BoundError as bound:
             return str(bound)

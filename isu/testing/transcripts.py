@@ -22,6 +22,7 @@ from isu.model.state import State
 from isu.model.terms import Term
 from isu.resources.world import Resources
 from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_transcript
+from isu.testing import recording
 from isu.testing.properties import violations
 from isu.testing.scope import Scope, read_scope
 from isu.testing.search import is_reachable
@@ -64,18 +65,23 @@ def open_suite(
     if not theory and (name := header.get("THEORY")):
         chosen = files.theory_for(domain, name.text, path.parent, name)
     language = language or ((given := header.get("LANGUAGE")) and given.text)
-    if seed is None and (given := header.get("SEED")):
-        if not re.fullmatch(r"-?[0-9]{1,30}", given.text):
-            raise Error("a seed is a whole number", given)
-        seed = int(given.text)
     try:
         today = date.fromisoformat(header["TODAY"].text) if "TODAY" in header else None
     except ValueError:
         raise Error("a date is written like 2027-05-31", header["TODAY"]) from None
+    agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen, today)
+    return suite_of(transcript, agent, seed)
+
+
+def suite_of(transcript: Transcript, agent: Agent, seed: int | None = None) -> Suite:
+    header = transcript.header
+    if seed is None and (given := header.get("SEED")):
+        if not re.fullmatch(r"-?[0-9]{1,30}", given.text):
+            raise Error("a seed is a whole number", given)
+        seed = int(given.text)
     if (mode := header.get("MODE")) and mode.text not in ("step", "replay"):
         raise Error("the modes are step and replay", mode)
     scope = read_scope(header["SCOPE"]) if "SCOPE" in header else Scope()
-    agent = Agent(files.open_program(domain, chosen or None), language, resources or {}, not chosen, today)
     _check(transcript, agent)
     return Suite(transcript, agent, seed or 0, mode and mode.text, scope)
 
@@ -134,6 +140,16 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
             break
         state = turns[-1].state
     return None
+
+
+def play(suite: Suite, dialogue: Dialogue) -> list[Turn]:
+    """The turns that the user's side of a dialogue leads to, whatever the transcript expects of them."""
+    turns: list[Turn] = []
+    for exchange in dialogue.exchanges:
+        state, new = turns[-1].state if turns else None, list[Turn]()
+        _play(suite, exchange, state, new, dialogue.span)
+        turns += new
+    return turns
 
 
 def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Turn], place: Span) -> None:
@@ -224,7 +240,7 @@ def _claim_failures(suite: Suite, claim: Claim, turns: Sequence[Turn]) -> Iterat
         else:
             earlier += [name.name] * wanted
             continue
-        reason = max((turn.why(name.name) for turn in turns), key=lambda why: why.nearness)
+        reason = recording.Exchange(None, [*turns]).why(name.name)
         yield Failure(Diagnostic(cause, name.span), turns, detail=reason)
     if claim.goal:
         is_open, scope = is_reachable(agent, turns[-1].state, claim.goal.name, suite.scope)

@@ -7,6 +7,7 @@ enquiries in the domain `fares`, and `run(script)` the system's moves for one.
 """
 
 import runpy
+import shutil
 import statistics
 import subprocess
 import sys
@@ -18,6 +19,8 @@ from random import Random
 
 import isu
 from isu.precompiled import parsed
+from isu.render import to_latex
+from isu.render.wrapping import typeset
 from isu.testing.bounds import Bounds, Meter
 from isu.testing.scope import Scope, Space
 from isu.testing.search import Search, verify
@@ -255,6 +258,68 @@ def first_prompt():
         rounds=15,
     )
     report("isu chat travel, to its first prompt and out", ours, f"{ours / imports:.2f} times the bare imports")
+
+
+def long_chat(random):
+    """200 turns on travel, none of which ends the dialogue."""
+    cities = ["Oslo", "Rome", "Paris", "London", "Berlin", "Madrid"]
+    lines = []
+    while len(lines) < 200:
+        one, other, third = random.sample(cities, 3)
+        lines += [f"how much is a flight from {one} to {other}", "tomorrow", "econmy", "yes", "one way"]
+        lines += [f"to {third} instead", "what was that?", ""]
+    return lines[:200]
+
+
+@benchmark
+def workbench():
+    """In Chromium, from the key to the redrawn page."""
+    from playwright.sync_api import sync_playwright
+
+    command = [Path(sys.executable).with_name("isu"), "lab", "travel", "--theory", "ibis4", "--no-browser"]
+    timed = """async (key) => {
+        const began = performance.now();
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { ...key, bubbles: true }));
+        while (document.body.ariaBusy === "true") await new Promise((done) => scheduler.postTask(done));
+        document.body.offsetHeight;
+        return (performance.now() - began) / 1000;
+    }"""
+    with subprocess.Popen(command, cwd=FOLDER, stdout=subprocess.PIPE, text=True) as server, sync_playwright() as tools:
+        try:
+            page = tools.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+            page.goto(server.stdout.readline().split()[-1])
+            for line in long_chat(Random()):
+                page.fill("#say", line)
+                page.press("#say", "Enter")
+            page.wait_for_selector("#chat [data-turn='200']")
+            steps = [page.evaluate(timed, {"key": "ArrowLeft"}) for _ in range(100)]
+            report(
+                "a step in the workbench, ibis4, 200 turns", statistics.median(steps), f"at worst {max(steps):.3f} s"
+            )
+            page.click("header [data-tab=edit]")
+            text, saves = page.input_value("#text"), []
+            for count in range(9):
+                page.fill("#text", f"{text}DEF: unused({count})\n")
+                saves.append(page.evaluate(timed, {"key": "s", "ctrlKey": True}))
+                assert "goes as before" in page.inner_text("#notice")
+            report("saving a rule there, with the replay", statistics.median(saves), f"at worst {max(saves):.3f} s")
+        finally:
+            server.kill()
+
+
+@benchmark
+def typesetting():
+    agent = isu.load("travel", theory="ibis4")
+    turns = [agent.start()]
+    for line in long_chat(Random()):
+        turns.append(agent.step(turns[-1].state, line))
+    for label, value in (("a state of ibis4", turns[4].state), ("ibis4", agent.theory), ("200 turns of it", turns)):
+
+        def afresh(value=value):
+            typeset.cache_clear()
+            to_latex(value)
+
+        report(f"LaTeX for {label}", side_by_side(afresh)[0])
 
 
 if __name__ == "__main__":

@@ -30,13 +30,13 @@ def test_json_gives_an_object_for_the_opening_and_for_each_line(command):
 @pytest.mark.parametrize(
     ("line", "shown"),
     [
-        (":state SHARED.BEL", "[dest-city(malvern)]"),
+        (":state SHARED.BEL", "{dest-city(malvern)}"),
         (":state", "BEL  {dest-city(malvern)}"),
         (":trace", "SHARED.QUD - ?x.dest-city(x)"),
         (":why selectReask", "SHARED.QUD is empty"),
         (":origin dest-city(malvern)", "by integrateUsrAnswer"),
-        (":undo\nParis\n:state SHARED.BEL", "[dest-city(paris)]"),
-        (":restart\n:state SHARED.BEL", "U> :state SHARED.BEL\n[]"),
+        (":undo\nParis\n:state SHARED.BEL", "{dest-city(paris)}"),
+        (":restart\n:state SHARED.BEL", "U> :state SHARED.BEL\n{}"),
         (":help", ":reload"),
         ("blorp", "none of these words was understood"),
         (":wy", "did you mean :why?"),

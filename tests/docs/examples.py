@@ -18,10 +18,13 @@ import shutil
 import tomllib
 from argparse import ArgumentParser
 from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from functools import cached_property
 from pathlib import Path
 from unittest import mock
 
 from docs.pages import DOCS, ROOT, Block, blocks
+from IPython.core.interactiveshell import InteractiveShell
+from support import compiled
 
 from isu.cli.main import main
 
@@ -117,6 +120,16 @@ class Reader:
         widths = {len(row) for row in csv.reader(path.read_text("utf-8").splitlines())}
         assert len(widths) == 1, "the rows differ in length"
 
+    def latex(self, path):
+        compiled(Path(shutil.copy(path, "example.tex")).absolute())
+
+    @cached_property
+    def notebook(self):
+        return InteractiveShell(ipython_dir=".")
+
+    def cell(self, path):
+        self.notebook.run_cell(path.read_text("utf-8")).raise_error()
+
     def lua(self, path):
         """An editor's settings. There is no Lua to run them, but the command that they start must be one of ours."""
         commands = re.findall(r"""cmd\s*=\s*\{\s*["']isu["']\s*,([^}]*)\}""", path.read_text("utf-8"))
@@ -135,6 +148,8 @@ KINDS = {
     "json": lambda _, path: json.loads(path.read_text("utf-8")),
     "toml": lambda _, path: tomllib.loads(path.read_text("utf-8")),
     "lua": Reader.lua,
+    "latex": Reader.latex,
+    "ipython": Reader.cell,
 }
 
 

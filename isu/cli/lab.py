@@ -1,0 +1,28 @@
+"""`isu lab`: the workbench in a browser."""
+
+import webbrowser
+from argparse import Namespace
+from contextlib import suppress
+from datetime import date
+from functools import partial
+from threading import Thread
+
+from isu import files
+from isu.agent import load
+from isu.cli.inputs import resources
+from isu.cli.output import show
+from isu.lab.project import Project
+from isu.lab.server import Server
+from isu.lab.workbench import Workbench
+
+
+def run(args: Namespace) -> int:
+    domain = files.find_domain(args.domain)
+    loader = partial(load, language=args.language, resources=resources(args.resources), today=date.today())
+    project = Project(domain, files.theory_for(domain, args.theory) if args.theory else None, loader)
+    with Server(Workbench(project, args.seed or 0), args.port or 0) as server, suppress(KeyboardInterrupt):
+        show(f"The workbench is at {server.address}\nIt saves in {project.folder}. Ctrl-C ends it.")
+        if not args.no_browser:
+            Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
+        server.serve_forever()
+    return 0

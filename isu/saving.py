@@ -1,0 +1,47 @@
+"""Writes users' files without ever losing what is in one."""
+
+import os
+import shutil
+from collections.abc import Callable, Container
+from hashlib import sha256
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from isu.errors import Error
+
+
+def write_new(name: str, text: Callable[[Path], str], ours: Container[Path] = (), suffix: str = ".dialogue") -> Path:
+    """Write a file, given a function of its folder. A file that is there stays, unless it is one of `ours`."""
+    try:
+        path = Path(name).expanduser()
+        path = path if path.suffix else path.with_suffix(suffix)
+        content = text(path.parent)
+        with path.open("w" if path.resolve() in ours else "x", encoding="utf-8") as file:
+            file.write(content)
+    except FileExistsError:
+        raise Error(f"{name} is already there, and stays as it is", fix="choose another name") from None
+    except (OSError, ValueError, RuntimeError) as error:
+        raise Error(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
+    return path
+
+
+def stamp(path: Path) -> str:
+    """It changes whenever the file's content does. It is empty where there is no file to read."""
+    try:
+        return sha256(path.read_bytes()).hexdigest()
+    except OSError:
+        return ""
+
+
+def rewrite(path: Path, text: str) -> None:
+    """Replace a file's text in one step, keeping its line ends and permissions."""
+    try:
+        path = path.resolve()
+        with path.open("r+b") as old:  # which also refuses a file that is read-only
+            newline = "\r\n" if old.readline().endswith(b"\r\n") else "\n"
+        with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
+            (new := Path(folder, path.name)).write_text(text, encoding="utf-8", newline=newline)
+            shutil.copymode(path, new)
+            os.replace(new, path)
+    except (OSError, ValueError) as error:
+        raise Error(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None

@@ -1,0 +1,105 @@
+"""A dialogue in progress: its turns so far, which can be undone, saved, and replayed under other rules."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from attrs import Factory, define
+
+from isu.agent import Agent
+from isu.engine.run import EVERYWHERE, Choice, Option, Selector
+from isu.errors import Error
+from isu.model.terms import Term
+from isu.model.types import DATE, INDIVIDUAL
+from isu.syntax.transcript import Utterance
+from isu.testing import recording
+from isu.testing.recording import Exchange
+from isu.turn import Turn
+
+
+@define
+class Session:
+    """With a `picker`, a person is asked wherever several rules apply."""
+
+    agent: Agent
+    seed: int = 0
+    picker: Selector | None = None
+    exchanges: list[Exchange] = Factory(list)
+
+    @property
+    def turn(self) -> Turn:
+        return self.exchanges[-1].turns[-1]
+
+    @property
+    def _speaker(self) -> Agent:
+        return self.agent.with_selector(self.picker, EVERYWHERE) if self.picker else self.agent
+
+    def start(self) -> None:
+        turn = self._speaker.start(seed=self.seed)
+        self.exchanges = [Exchange(None, [turn], choices=[*turn.choices])]
+
+    def say(self, utterance: Utterance) -> None:
+        turn = self._speaker.hear(self.turn.state, utterance)
+        self.exchanges.append(Exchange(utterance, [turn], choices=[*turn.choices]))
+
+    def resume(self, outcome: Term) -> None:
+        turn, old = self._speaker.resume(self.turn.state, outcome), self.exchanges[-1]
+        # A new exchange, since a branch of the dialogue may share the old one.
+        parts = [*old.turns, turn], [*old.outcomes, outcome], [*old.choices, *turn.choices]
+        self.exchanges[-1] = Exchange(old.said, *parts)
+
+    def perform(self) -> None:
+        """Do the actions that the turn waits for, as far as they have functions."""
+        while outcome := self.agent.perform(self.turn):
+            self.resume(outcome)
+
+    def undo(self) -> None:
+        if len(self.exchanges) == 1:
+            raise Error("there is no turn of yours to undo")
+        self.exchanges.pop()
+
+    def replay(self, script: Iterable[Exchange]) -> Error | None:
+        """Take recorded turns again, as far as they go, and give what stopped them. No action is performed."""
+        picker = self.picker
+        try:
+            for old in script:
+                if old.said and (self.turn.done or self.turn.request):
+                    how = "ends" if self.turn.done else f"waits for the action {self.turn.request}"
+                    return Error(f"the dialogue now {how} in turn {len(self.exchanges) - 1}")
+                self.picker = _as_before(old.choices) if old.choices else None
+                self.say(old.said) if old.said else self.start()
+                # An outcome is known only for the action that it came from.
+                for asking, outcome in zip(old.turns, old.outcomes, strict=False):
+                    if self.turn.request is asking.request:
+                        self.resume(outcome)
+        except Error as error:
+            return error
+        finally:
+            self.picker = picker
+        return None
+
+    def transcript(self, folder: Path, title: str = "a chat") -> str:
+        """The dialogue as a `.dialogue` file that will be found and replayed from this folder."""
+        lines = [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * any(e.choices for e in self.exchanges)
+        if DATE in self.agent.program.signature.extent(INDIVIDUAL).names and self.agent.today:
+            lines.append(f"TODAY: {self.agent.today}")
+        in_words = bool(self.agent.program.domain.languages)
+        lines += ["", f"--- {title}", *recording.lines(self.exchanges, in_words)]
+        return recording.transcript(self.agent, lines, folder)
+
+
+def _as_before(choices: Sequence[Option]) -> Selector:
+    """Takes each recorded option at the first choice that offers it, so that a new choice shifts none of them."""
+    earlier = [str(option) for option in choices]
+
+    def pick(choice: Choice) -> Option | None:
+        offered = {str(option): option for option in choice.options}
+        index = next((index for index, text in enumerate(earlier) if text in offered), None)
+        return None if index is None else offered[earlier.pop(index)]
+
+    return pick
+
+
+def first_difference(old: Sequence[Exchange], new: Sequence[Exchange]) -> int | None:
+    """The first turn in which the system says or does something else."""
+    pairs = enumerate(zip(old, new, strict=False))
+    return next((index for index, (one, other) in pairs if one.reply != other.reply), None)

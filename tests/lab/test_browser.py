@@ -1,0 +1,178 @@
+"""The workbench's main paths, in headless Chromium."""
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from support import program
+
+NO_DOWNDATE = "PRE: fst(SHARED.QUD, Q), settled(Q),", "PRE: fst(SHARED.QUD, Q), settled(Q), Q = ?_,"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = program("chromium")
+    with sync_playwright() as tools:
+        yield tools.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser, serve):
+    """Opens the page. No test may end with a script error, or a request to anywhere else."""
+    context, complaints = browser.new_context(permissions=["clipboard-read", "clipboard-write"]), []
+
+    def visit(*args):
+        server, page = serve(*args), context.new_page()
+        page.on("pageerror", lambda error: complaints.append(error))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("request", lambda sent: server.hosts[0] in sent.url or complaints.append(sent.url))
+        page.goto(server.address)
+        expect(page.locator("#chat .system")).to_have_count(1)
+        return page
+
+    yield visit
+    context.close()
+    assert not complaints
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+        page.wait_for_selector("body[aria-busy=false]")
+
+
+def say(page, *lines):
+    for line in lines:
+        page.fill("#say", line)
+        press(page, "Enter")
+
+
+def rewrite(page, old, new):
+    page.click("header [data-tab=edit]")
+    page.fill("#text", page.input_value("#text").replace(old, new))
+
+
+def test_chatting_stepping_and_asking_by_keyboard_alone(visit):
+    page = visit()
+    page.keyboard.type("Paris")
+    press(page, "Enter")
+    expect(page.locator("#chat .system").last).to_have_text("Where are you leaving from?")
+    press(page, *["ArrowLeft"] * 6)
+    expect(page.locator(".step[aria-current]")).to_have_text("integrateUsrAnswer")
+    expect(page.locator("#state ins")).to_have_text("dest-city(paris)")
+    press(page, "PageDown")
+    expect(page.locator("#state del")).to_have_text("?x.dest-city(x)")
+    press(page, "Escape", "w", "Tab", "Tab", "Tab", "Enter")
+    expect(page.locator("#explanation")).to_contain_text("integrateUsrAsk did not fire")
+    press(page, "o", "Enter")
+    expect(page.locator("#explanation")).to_contain_text("¬sleeper was put into PRIVATE.BEL by INIT")
+    press(page, "ArrowUp", "b", "/")
+    page.keyboard.type("London")
+    press(page, "Enter")
+    expect(page.locator("#branches button")).to_have_text(["1: a chat", "2: from turn 0"])
+    expect(page.locator("#chat .user")).to_have_text(["London"])
+
+
+def test_why_not_and_origin_take_one_click(visit):
+    say(page := visit(), "Paris", "yes")
+    page.click("[data-rule=integrateUsrAnswer]")
+    expect(page.locator("#explanation")).to_contain_text("depart-city takes a city")
+    page.click("#explanation >> text=Copy LaTeX")
+    expect(page.locator("#notice")).to_contain_text("clipboard")
+    assert r"\isuName{integrateUsrAnswer}" in page.evaluate("navigator.clipboard.readText()")
+    page.click("[data-fact='dest-city(paris)']")
+    page.click("text=Go to that step")
+    expect(page.locator("#timeline h2")).to_have_text("Turn 1")
+    expect(page.locator(".step[aria-current]")).to_have_text("integrateUsrAnswer")
+
+
+def test_errors_show_as_one_types_and_a_draft_outlives_a_reload(visit):
+    page = visit()
+    page.click("[data-rule=downdateQUD]")
+    page.click("#explanation >> text=Edit")
+    expect(page.locator("#text")).to_be_focused()
+    press(page, "ArrowDown", "ArrowDown", "End", "ArrowLeft", "D")
+    assert page.text_content("#code") == page.input_value("#text")
+    expect(page.locator("#problems")).to_contain_text("did you mean SHARED.QUD?")
+    assert "".join(page.locator("#code .error").all_inner_texts()) == "SHARED.QUDD"
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(page.locator("#code")).to_contain_text("pop(SHARED.QUDD)")
+    page.click("header [data-tab=edit]")
+    page.click("text=Revert")
+    expect(page.locator("#problems")).to_have_text("No faults.")
+    press(page, "Control+z")
+    expect(page.locator("#problems")).to_contain_text("QUDD")
+
+
+def test_what_was_just_typed_survives_a_change_of_file(visit):
+    rewrite(page := visit(), "THEORY: qud", "THEORY: qud # mine")
+    page.click("#files >> text=trip.isu")
+    expect(page.locator("#code")).to_contain_text("DOMAIN: trip")
+    page.click("#files >> text=qud.isu")
+    expect(page.locator("#code")).to_contain_text("# mine")
+
+
+def test_saving_replays_and_a_counterexample_opens_and_becomes_a_test(visit, command):
+    say(page := visit(), "yes", "Paris")
+    rewrite(page, *NO_DOWNDATE)
+    press(page, "Control+s")
+    expect(page.locator("#notice")).to_contain_text("first differs in turn 2")
+    expect(page.locator("#chat .was")).to_have_text("Where are you leaving from?")
+    page.click("header [data-tab=check]")
+    for search, size in (("Fuzz", "turns"), ("Verify", "states")):
+        page.click(f"#check >> text={search}")
+        expect(page.locator("#findings h2")).to_contain_text(size)
+    page.click("#findings >> text=Save as a test")
+    page.keyboard.type("found")
+    press(page, "Enter")
+    assert command("test", "found.dialogue")[0] == 1
+    page.click("text=Open as a dialogue")
+    expect(page.locator("#explanation")).to_contain_text("breaks the invariant openMeansUnsettled")
+    rewrite(page, *reversed(NO_DOWNDATE))
+    press(page, "Control+s")
+    assert command("test", "found.dialogue")[0] == 0
+
+
+def test_a_long_search_can_be_stopped(visit):
+    page = visit("travel")
+    page.click("header [data-tab=check]")
+    page.click("#check >> text=Verify")
+    page.click("#findings >> text=Stop")
+    expect(page.locator("#findings")).to_contain_text("stopped by an interruption", timeout=15_000)
+
+
+def test_picking_by_hand_and_saving_the_dialogue(visit, command):
+    page = visit("debate")
+    page.click("#hand")
+    say(page, "/assert(~ban-cars)")
+    expect(page.locator(".option").first).to_be_focused()
+    page.locator(".option").last.click()
+    while page.wait_for_selector("body[aria-busy=false]") and page.locator(".option").count():
+        press(page, "Enter")
+    for message in ("", "already there"):
+        page.click("aside >> text=Save as a test")
+        page.fill("#keep [name=name]", "mine")
+        press(page, "Enter")
+        expect(page.locator("#keep .fault")).to_contain_text(message)
+    assert command("test", "mine.dialogue")[0] == 0
+
+
+def test_text_stays_text(visit):
+    hostile = """<img src=x onerror="document.title='taken'"> '><b>"""
+    say(page := visit("travel"), hostile)
+    expect(page.locator("#chat .user")).to_have_text(hostile)
+    page.click("#state [data-path=INPUT]")
+    expect(page.locator("#explanation")).to_contain_text("<img src=x")
+    rewrite(page, "THEORY:", f"{hostile}\nTHEORY:")
+    expect(page.locator("#problems .error").first).to_be_visible()
+    assert page.title() == "isu lab" and not page.locator("img").count()
+
+
+def test_a_page_of_another_origin_can_neither_act_nor_frame_it(browser, serve):
+    target, other, page = serve(), serve(), browser.new_context(bypass_csp=True).new_page()
+    page.goto(other.address)
+    attempt = """([address, token]) => Promise.allSettled([
+        fetch(address, { method: "POST", mode: "no-cors", body: '{"do": "new"}' }),
+        fetch(address, { method: "POST", headers: { "X-Token": token }, body: '{"do": "new"}' })])"""
+    page.evaluate(attempt, [f"http://{target.hosts[0]}/do", target.token])
+    assert len(target.bench.branches) == 1
+    assert "frame-ancestors 'none'" in page.goto(target.address).headers["content-security-policy"]
