@@ -1,12 +1,14 @@
 """Drives Lark's LALR parser over the tokens, and goes on after a faulty declaration."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any, cast
 from unicodedata import normalize
 
 import lark
 from attrs import frozen
+from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from isu import limits, shipped
 from isu.errors import Diagnostic, Error, Source, Span
@@ -15,8 +17,8 @@ from isu.syntax import tree
 from isu.syntax.builder import Builder
 from isu.syntax.lexer import Token, tokens
 
-_CLOSERS = {"(": ")", "[": "]", "{": "}"}
-_NESTING = {*_CLOSERS, "~", "?", "-", "not", "try", "repeat", "atomic", "if", "while", "forall"}
+CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_NESTING = {*CLOSERS, "~", "?", "-", "not", "try", "repeat", "atomic", "if", "while", "forall"}
 
 
 @frozen
@@ -49,7 +51,20 @@ class Grammar:
 
     def parse(self, start: str, stream: Sequence[Token], first: int = 0) -> tuple[Any, int]:
         """Parse from a token to the end, or to the next declaration. Also gives where that is."""
-        parser = self.lark.parse_interactive(start=start)
+        return self._run(self.lark.parse_interactive(start=start), start, stream, first)
+
+    def expected(self, start: str, stream: Sequence[Token]) -> set[str]:
+        """The keywords, signs and terminals that can come after these tokens. Nothing can come after a fault."""
+        parser, stop = self.lark.parse_interactive(start=start), Token("SIGN", "\0", whole("", "\0"))
+        with suppress(Error):
+            self._run(parser, start, [*stream, stop], 0)
+        return self._accepted(parser) if stop.type else set()
+
+    def _accepted(self, parser: InteractiveParser) -> set[str]:
+        accepted: set[str] = parser.accepts()
+        return {word for word, name in self.terminals.items() if name in accepted} | accepted
+
+    def _run(self, parser: InteractiveParser, start: str, stream: Sequence[Token], first: int) -> tuple[Any, int]:
         feed, stack = parser.parser_state.feed_token, parser.parser_state.value_stack
         terminals, index = self.terminals, first
         brackets: list[Token] = []
@@ -74,7 +89,7 @@ class Grammar:
                     token.type = "VARIABLE" if is_variable(text) else "NAME"
                 feed(cast(lark.Token, token))
                 if kind == "SIGN":
-                    if text in _CLOSERS:
+                    if text in CLOSERS:
                         brackets.append(token)
                     elif text in ")]}":
                         brackets.pop()
@@ -88,10 +103,8 @@ class Grammar:
             culprit: object = error.token
             found = culprit if isinstance(culprit, Token) else None
             previous = stream[stream.index(found, first) - 1 if found else index - 1]
-            accepted = parser.accepts()
-            expected = {word for word, name in terminals.items() if name in accepted} | accepted
             labels = [word for word in terminals if word.endswith(":") and len(word) > 1]
-            raise complaint(found, previous, stream[first], brackets, expected, labels) from None
+            raise complaint(found, previous, stream[first], brackets, self._accepted(parser), labels) from None
 
 
 def _check_nesting(stack: Sequence[object], token: Token) -> None:
@@ -131,7 +144,7 @@ def _next_declaration(stream: Sequence[Token], first: int) -> int:
     for index in range(first + 1, len(stream)):
         token = stream[index]
         if token.kind == "SIGN":
-            depth += (token.text in _CLOSERS) - (token.text in _CLOSERS.values())
+            depth += (token.text in CLOSERS) - (token.text in CLOSERS.values())
         elif grammar().opens_declaration(token) and (depth <= 0 or token.span.column <= margin):
             return index
     return len(stream)

@@ -1,7 +1,7 @@
 """Reads and writes `.dialogue` files."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 from unicodedata import normalize
@@ -10,7 +10,7 @@ import lark
 from attrs import Factory, define, frozen
 
 from isu import shipped
-from isu.errors import Diagnostic, Error, Span, suggest
+from isu.errors import Diagnostic, Error, Source, Span, suggest
 from isu.model.terms import Term
 from isu.syntax import tree
 from isu.syntax.lexer import Token
@@ -19,6 +19,7 @@ from isu.syntax.parser import parse, require_ground, whole
 NOISE = "[noise]"
 _SCORE = re.compile(r"(?:^|\s)@\s?([-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)(?:e-\d++)?)$")
 _HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE", "SCOPE")
+MARKS = (*(f"{word}:" for word in _HEADERS), "---", *(f"{sign}>" for sign in "US?!CRG"))
 
 
 @frozen
@@ -93,14 +94,29 @@ def _lines() -> lark.Lark:
     return lark.Lark(shipped.grammar("dialogue"), parser="lalr", cache=shipped.cache("dialogue"))
 
 
+def marked_lines(source: Source) -> Iterator[tuple[Span, Span]]:
+    """The mark of each line that is no comment, and the rest of it. A line without a mark is all mark."""
+    for line in _lines().parse(source.text + "\n").iter_subtrees_topdown():
+        tokens: list[Any] = line.children
+        if line.data == "line":
+            mark, *rest = (Span(source, token.start_pos, token.start_pos + len(token.rstrip())) for token in tokens)
+            yield mark, rest[0] if rest else mark._replace(start=mark.end)
+
+
+def spelling(mark: Span) -> str:
+    """A mark as the manual writes it, such as DOMAIN: or U>. It is empty for a line that has none."""
+    word = "".join(normalize("NFKC", mark.text).upper().split())
+    if not word.strip("-—–"):
+        return "---"
+    return word if word in MARKS else ""
+
+
 def read_transcript(name: str, text: str) -> Transcript:
     file = whole(name, text + "\n")
     transcript, faults = Transcript(file._replace(end=0)), list[Diagnostic]()
-    for line in _lines().parse(file.source.text).find_data("line"):
-        tokens: list[Any] = line.children
-        mark, *rest = (Span(file.source, token.start_pos, token.start_pos + len(token.rstrip())) for token in tokens)
+    for mark, rest in marked_lines(file.source):
         try:
-            _add(transcript, mark, rest[0] if rest else mark._replace(start=mark.end))
+            _add(transcript, mark, rest)
         except Error as error:
             faults += error.diagnostics
     if "DOMAIN" not in transcript.header and not faults:
@@ -111,21 +127,22 @@ def read_transcript(name: str, text: str) -> Transcript:
 
 
 def _add(transcript: Transcript, mark: Span, rest: Span) -> None:
-    word = "".join(normalize("NFKC", mark.text).upper().split())
-    if word[:-1] in _HEADERS and word[-1] == ":":
+    word = spelling(mark)
+    if word.endswith(":"):
         if transcript.dialogues or word[:-1] in transcript.header:
             raise Error(f"{word} can stand only once, before the first dialogue", mark)
         if not rest.text:
             raise Error(f"something is missing after {word}", mark)
         transcript.header[word[:-1]] = rest
-    elif not word.strip("-—–"):
+    elif word == "---":
         transcript.dialogues.append(Dialogue(rest.text, mark.to(rest)))
-    elif len(word) == 2 and word[0] in "US?!CRG" and word[1] == ">":
+    elif word:
         if not transcript.dialogues:
             transcript.dialogues.append(Dialogue("", mark))
         _add_line(transcript.dialogues[-1].exchanges, word[0], mark, rest)
     else:
-        fix = suggest(word.split(":")[0], _HEADERS) or "a line starts with U>, S>, ?>, !>, C>, R>, G>, --- or #"
+        meant = suggest(normalize("NFKC", mark.text).split(":")[0].strip().upper(), _HEADERS)
+        fix = meant or "a line starts with U>, S>, ?>, !>, C>, R>, G>, --- or #"
         raise Error("this line has no mark that says what it is", mark, fix)
 
 
