@@ -8,7 +8,7 @@ from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, keyword
 from isu.errors import Error, suggest
 from isu.model.terms import NO, YES, Kind, Term
-from isu.model.types import OPEN_SORTS, Exactly, Named, Type, one_of
+from isu.model.types import OPEN_SORTS, Exactly, Type, one_of
 from isu.syntax import tree
 from isu.syntax.parser import require_ground
 
@@ -74,8 +74,9 @@ def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
         domain.sorts[name] = given
         return
     members = dict.fromkeys(domain.individuals.get(name, ()))
-    opened = [given for given in OPEN_SORTS.values() if any(item.span.text == given.name for item in statement.items)]
-    for item in (item for item in statement.items if Named(item.span.text) not in opened):
+    written = {item.span.text for item in statement.items}
+    opened = {given.name: given for given in OPEN_SORTS.values() if given.name in written}
+    for item in (item for item in statement.items if item.span.text not in opened):
         try:
             member = require_ground(_word(item, "an individual: a name or a number", Kind.CONSTANT, Kind.NUMBER))
             members[member] = None
@@ -84,7 +85,7 @@ def _sort(domain: Domain, statement: tree.Statement, report: Report) -> None:
     if members.keys() == {YES, NO}:
         report.warn(f"{name} is only yes or no", statement.span, "a bare predicate gives a yes/no question")
     domain.individuals[name] = list(members)
-    domain.sorts[name] = one_of([Exactly(frozenset(members)), *opened])
+    domain.sorts[name] = one_of([Exactly(frozenset(members)), *opened.values()])
 
 
 def _predicates(domain: Domain, statement: tree.Statement, report: Report) -> None:
