@@ -1,0 +1,25 @@
+import pytest
+from pygments.lexers import get_lexer_by_name, get_lexer_for_filename
+from pygments.token import Comment, Keyword, Name
+
+from isu import shipped
+from isu.render.lexers import DialogueLexer, IsuLexer
+
+
+@pytest.mark.parametrize(("name", "lexer"), [("isu", IsuLexer), ("dialogue", DialogueLexer)])
+def test_pygments_finds_the_lexer(name, lexer):
+    assert type(get_lexer_by_name(name)) is type(get_lexer_for_filename(f"a.{name}")) is lexer
+
+
+@pytest.mark.parametrize("name", ["heating.isu", "heating.dialogue"])
+def test_the_tokens_lie_where_they_say(name):
+    text = (shipped.DOMAINS / "heating" / name).read_text("utf-8")
+    found = list(get_lexer_for_filename(name).get_tokens_unprocessed(text))
+    assert "".join(piece for _, _, piece in found) == text
+    assert all(text.startswith(piece, start) for start, _, piece in found)
+
+
+def test_styles_become_tokens():
+    found = {piece: token for token, piece in IsuLexer().get_tokens("PRE: not fst(QUD, Q) # why")}
+    expected = {"PRE": Keyword.Declaration, "not": Keyword, "fst": Name.Builtin, "Q": Name.Variable}
+    assert found.items() >= (expected | {"# why": Comment.Single}).items()
