@@ -81,8 +81,8 @@ def within(folder: Path, name: str, place: Span | None) -> Path:
     return folder / name
 
 
-def _isu_files(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*.isu") if not path.name.startswith("."))
+def isu_files(folder: Path) -> list[Path]:
+    return sorted(folder.glob("[!.]*.isu"))
 
 
 def _headings(path: Path) -> dict[str, str] | None:
@@ -106,7 +106,7 @@ def domain_files(path: Path) -> list[Path]:
     Files without a heading belong to the domain of their folder, if it has only one.
     """
     is_folder = path.is_dir()
-    seen = {other: _headings(other) for other in _isu_files(path if is_folder else path.parent)}
+    seen = {other: _headings(other) for other in isu_files(path if is_folder else path.parent)}
     heads = {other: found["DOMAIN"] for other, found in seen.items() if found and "DOMAIN" in found}
     parts = [other for other, found in seen.items() if found == {} or (is_folder and found is None)]
     if is_folder:
@@ -128,16 +128,16 @@ def find_domain(name: str | os.PathLike[str], folder: Path = Path(), place: Span
     if is_name:
         # A transcript may lie in its domain's folder, or in a folder inside that.
         around = [folder, folder / ".."] if place else []
-        candidates += [near for near in around if any(_names(file, text) for file in _isu_files(near))]
+        candidates += [near for near in around if any(_names(file, text) for file in isu_files(near))]
         candidates += [shipped.DOMAINS / text, shipped.THEORIES / f"{text}.isu"]
     for candidate in candidates if text else ():
-        if _is_file(candidate) or (os.path.isdir(candidate) and _isu_files(candidate)):
+        if _is_file(candidate) or (os.path.isdir(candidate) and isu_files(candidate)):
             return candidate
     if os.path.isdir(folder / text):
         raise UnreadableError(f"there is no .isu file in {folder / text}", place)
-    known = [path.name for path in sorted(shipped.DOMAINS.iterdir()) if _isu_files(path)]
+    known = [path.name for path in sorted(shipped.DOMAINS.iterdir()) if isu_files(path)]
     near = (
-        [path.stem if is_name else str(path) for path in _isu_files((folder / text).parent)] if "\0" not in text else []
+        [path.stem if is_name else str(path) for path in isu_files((folder / text).parent)] if "\0" not in text else []
     )
     fix = suggest(text, known + near) or f"the shipped domains are {listing(known)}"
     raise UnreadableError(f"there is no {'domain' if is_name else 'file'} {text}", place, fix)
@@ -152,7 +152,7 @@ def find_theory(name: str, folders: Iterable[Path], place: Span | None = None) -
     for folder in (*folders, shipped.THEORIES):
         if _is_file(path := within(folder, f"{name}.isu", place)):
             return path
-        known += [other.stem for other in _isu_files(folder) if "THEORY" in (_headings(other) or ())]
+        known += [other.stem for other in isu_files(folder) if "THEORY" in (_headings(other) or ())]
     fix = suggest(name, known) or f"put {name}.isu beside this file, or use {listing(dict.fromkeys(known), 'or')}"
     raise Error(f"there is no theory {name}", place, fix)
 

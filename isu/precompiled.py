@@ -27,8 +27,20 @@ def _by_constructor(node: Any) -> tuple[Any, ...]:
     return type(node), attrs.astuple(node, recurse=False)
 
 
-@lru_cache(maxsize=16)  # an editor loads again and again, with one file changed
+@lru_cache(maxsize=32)
+def latest(path: Path) -> dict[str, Document]:
+    """A file's last text with its tree. An editor loads again and again, with one file changed."""
+    return {}
+
+
 def parsed(path: Path, text: str, is_shipped: bool = True) -> Document:
+    if not (document := (kept := latest(path)).get(text)):
+        kept.clear()
+        document = kept[text] = _parse(path, text, is_shipped)
+    return document
+
+
+def _parse(path: Path, text: str, is_shipped: bool) -> Document:
     if not is_shipped or not isinstance(store := shipped.cache(f"{path.parent.name}.{path.name}"), str):
         return parse_file(str(path), text)
     stamp = sha256(_parser_version() + f"{path}\0{text}".encode()).digest()

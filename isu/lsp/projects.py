@@ -44,7 +44,7 @@ class Shelf:
             if is_transcript(path):
                 return [self._transcript(path)]
             if (sheet := self.sheet(path)).heading("THEORY") and not sheet.heading("DOMAIN"):
-                beside = map(self._domain, filter(files.has_domain, _files_in(path.parent)))
+                beside = map(self._domain, filter(files.has_domain, files.isu_files(path.parent)))
                 return [project for project in beside if sheet in project.theories] or [self._domain(path, path)]
             return [self._domain(path)]
         return [Project(path)]
@@ -59,7 +59,7 @@ class Shelf:
     def choices(self, folder: Path, keyword: str) -> Iterator[Sheet]:
         """The theories or domains that a file in this folder can name."""
         others = [shipped.THEORIES] if keyword == "THEORY" else [folder.parent, *sorted(shipped.DOMAINS.iterdir())]
-        for path in (path for place in (folder, *others) for path in _files_in(place)):
+        for path in (path for place in (folder, *others) for path in files.isu_files(place)):
             with suppress(Error):
                 if (sheet := self.sheet(path)).heading(keyword):
                     yield sheet
@@ -92,10 +92,6 @@ class Shelf:
                         theory = files.theory_for(domain, named.text, path.parent, named)
                 found = self._domain(domain, theory)
         return Project(path, found.theories, found.parts, text)
-
-
-def _files_in(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.isu"))
 
 
 def _own_theory(parts: Iterable[Sheet]) -> Path | None:

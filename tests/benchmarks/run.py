@@ -17,8 +17,10 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
+import editing
+
 import isu
-from isu.precompiled import parsed
+from isu.precompiled import latest
 from isu.render import to_latex
 from isu.render.wrapping import typeset
 from isu.testing.bounds import Bounds, Meter
@@ -241,7 +243,7 @@ def loading():
     large = large_domain(10_000, 300)
 
     def afresh(domain):
-        parsed.cache_clear()  # or only the first round would parse
+        latest.cache_clear()  # or only the first round would parse
         isu.load(domain)
 
     small, big = side_by_side(partial(afresh, "travel"), partial(afresh, large))
@@ -305,6 +307,12 @@ def workbench():
             report("saving a rule there, with the replay", statistics.median(saves), f"at worst {max(saves):.3f} s")
         finally:
             server.kill()
+
+
+@benchmark
+def language_server():
+    for label, seconds in editing.measure().items():
+        report(label, seconds)
 
 
 @benchmark
