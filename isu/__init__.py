@@ -1,7 +1,7 @@
 """An information-state dialogue engine whose update rules run as the textbook prints them."""
 
 from isu.agent import NOISE, Agent, load
-from isu.engine.run import Choice, Option
+from isu.engine.choices import Advice, Choice, Option
 from isu.errors import Error
 from isu.model.state import State
 from isu.model.terms import Term
@@ -9,7 +9,21 @@ from isu.syntax.parser import parse_term as term
 from isu.syntax.parser import parse_terms as moves
 from isu.turn import Turn, origin
 
-__all__ = ["NOISE", "Agent", "Choice", "Error", "Option", "State", "Term", "Turn", "load", "moves", "origin", "term"]
+__all__ = [
+    "NOISE",
+    "Advice",
+    "Agent",
+    "Choice",
+    "Error",
+    "Option",
+    "State",
+    "Term",
+    "Turn",
+    "load",
+    "moves",
+    "origin",
+    "term",
+]
 
 
 def load_ipython_extension(shell: object) -> None:

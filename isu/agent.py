@@ -1,21 +1,23 @@
 """Joins a theory, a domain, a language and resources into an agent."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from datetime import date
 from enum import Enum
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+from warnings import warn
 
 from attrs import evolve
 
 from isu import files
 from isu.analysis.theory import Excerpt, Theory
+from isu.engine.choices import Decision, Selector
 from isu.engine.compiler import Compiler
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
-from isu.engine.run import AT_CHOOSE, Run, Selector
+from isu.engine.run import AT_CHOOSE, Run
 from isu.errors import Diagnostic, Error, UnreadableError, clipped, listing, suggest
 from isu.language.lexicon import Lexicon
 from isu.language.speaker import Speaker
@@ -31,9 +33,17 @@ if TYPE_CHECKING:
     from isu.language.hearer import Hearer
 
 
+class SelectorWarning(UserWarning):
+    """A selector raised an error or gave no answer. The turn went on without it."""
+
+
 class Sound(Enum):
     NOISE = "noise"
 
+
+# Words to moves, with a confidence; and moves to words. The moves are checked like any others.
+Interpreter: TypeAlias = Callable[["Agent", str, State], tuple[Sequence[Term], float]]
+Phraser: TypeAlias = Callable[["Agent", Sequence[Term], State], str]
 
 NOISE = Sound.NOISE  # input that was heard, but not made out
 _NO_WORDS = string("")
@@ -48,12 +58,15 @@ class Agent:
         self.loaded, self.has_own_theory, self.today = loaded, is_own_theory, today
         self.program = program = loaded.program
         self.lexicons = {
-            name: Lexicon(program, name, loaded.report, is_own_theory) for name in program.domain.languages or ["en"]
+            name: Lexicon(program, name, loaded.report, is_own_theory) for name in program.languages or ["en"]
         }
         tables = open_tables(program, loaded.report)
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
         self.lexicon = self._language(language)
         self.world = World(program, tables, resources)
+        self.interpreter: Interpreter | None = None
+        self.phraser: Phraser | None = None
+        self._token = os.urandom(8)  # by which another process knows that it has loaded this before
         self._compile()
         self._selector: Selector | None = None
         self._doors, self._keeps_run = AT_CHOOSE, bool(resources)
@@ -61,7 +74,8 @@ class Agent:
     def _compile(self) -> None:
         self.compiler = Compiler(self.program, self.world.look_up)
         self.machine, self.speaker = Machine(self.compiler), Speaker(self.lexicon, self.compiler)
-        self._services = Services(self.machine, self.speaker)
+        # A simulated user's phrases are no sentences.
+        self._services = Services(self.machine, self.speaker.utter if self.program.is_user else self.speaker.say)
 
     def with_theory(self, theory: Theory) -> "Agent":
         """The same agent with other rules over the same types and fields. The caller has checked them."""
@@ -69,6 +83,29 @@ class Agent:
         twin.program = evolve(self.program, theory=theory)
         twin._compile()
         twin.hearer = self.hearer
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the same files again. The hooks must be picklable themselves."""
+        loaded, hooks = self.loaded, (self._selector, self.interpreter, self.phraser)
+        theory = None if self.has_own_theory else loaded.theory_paths[-1].absolute()
+        source = loaded.domain_path.absolute(), theory, self.lexicon.language, self.today, self.program.fingerprint
+        return _loaded_again, (self._token, source, self.world.functions, hooks)
+
+    def __copy__(self) -> "Agent":
+        twin = object.__new__(Agent)
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    @property
+    def selector(self) -> Selector | None:
+        return self._selector
+
+    def with_language(self, interpreter: Interpreter | None = None, phraser: Phraser | None = None) -> "Agent":
+        """The same agent with other ways from words to moves, or back."""
+        twin = copy(self)
+        twin.interpreter, twin.phraser = interpreter or self.interpreter, phraser or self.phraser
+        twin._services = Services(self.machine, partial(phraser, self) if phraser else self._services.phraser)
         return twin
 
     def _language(self, name: str | None) -> Lexicon:
@@ -95,10 +132,21 @@ class Agent:
         """The opening turn. `facts` go into the theory's FACTS field."""
         if type(seed) is not int:
             raise Error(f"a seed is a whole number, not {clipped(repr(seed))}")
-        return self._turn(Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts or ()))
+        return self._turn(
+            (), Machine.start, seed, _terms(parse_terms(facts) if isinstance(facts, str) else facts or ())
+        )
 
-    def step(self, state: State, said: str | Term | Iterable[Term] | Sound = (), score: float = 1.0) -> Turn:
-        """The turn that follows the user's words, moves, silence (no moves) or `NOISE`."""
+    def step(
+        self,
+        state: State,
+        said: str | Term | Iterable[Term] | Sound = (),
+        score: float = 1.0,
+        past: Sequence[Turn] = (),
+    ) -> Turn:
+        """The turn that follows the user's words, moves, silence (no moves) or `NOISE`.
+
+        `past` is for a selector that reads the dialogue so far.
+        """
         machine = self.machine
         words: Term | None = _NO_WORDS
         if type(state) is not State or state.layout is not machine.layout:
@@ -110,22 +158,24 @@ class Agent:
             moves, confidence = machine.accept(said), _confidence(score)
         except TypeError:
             raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
-        return self._turn(Machine.step, state, moves, confidence, words)
+        if not self._keeps_run:
+            return self._take(None, Machine.step, (state, moves, confidence, words))
+        return self._turn(past, Machine.step, state, moves, confidence, words)
 
-    def hear(self, state: State, utterance: Utterance) -> Turn:
+    def hear(self, state: State, utterance: Utterance, past: Sequence[Turn] = ()) -> Turn:
         """`step`, for a line of a transcript or a chat."""
         if utterance.words is None and utterance.moves is None:
-            return self.step(state, NOISE)
-        return self.step(state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score)
+            return self.step(state, NOISE, past=past)
+        return self.step(state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score, past)
 
     def perform(self, turn: Turn) -> Term | None:
         """Call the resource for the action that a turn waits for, if there is one, and give its outcome."""
         return self.world.perform(turn.request) if turn.request else None
 
-    def resume(self, state: State, outcome: Term | str) -> Turn:
+    def resume(self, state: State, outcome: Term | str, past: Sequence[Turn] = ()) -> Turn:
         """Go on with a turn that waited for an action."""
         (term,) = _terms([parse_term(outcome) if isinstance(outcome, str) else outcome])
-        return self._turn(Machine.resume, self._adopted(state), term)
+        return self._turn(past, Machine.resume, self._adopted(state), term)
 
     @property
     def theory(self) -> Theory:
@@ -143,17 +193,42 @@ class Agent:
     def _input(self, said: Any, state: State) -> tuple[tuple[Term, ...], Term | None, float]:
         if isinstance(said, str):
             try:
-                moves, confidence = self.hearer.hear(said, state)
-                return moves, string(said.strip()), confidence
+                moves, confidence = (
+                    self.interpreter(self, said, state) if self.interpreter else self.hearer.hear(said, state)
+                )
+                return tuple(moves), string(said.strip()), confidence
             except FAULTS as error:
                 raise located(error, self.compiler) from None
         if said is NOISE:
             return (), None, 0
         return tuple(said) if isinstance(said, Iterable) else (said,), _NO_WORDS, 1
 
-    def _turn(self, method: Any, *args: Any) -> Turn:
+    def _turn(self, past: Sequence[Turn], method: Any, *args: Any) -> Turn:
+        if not self._keeps_run:
+            return self._take(None, method, args)
+        turn = self._steer(past, method, args, self._doors, (), self._selector)
+        for complaint in turn.complaints:
+            warn(f"{complaint}; the rules' order decides", SelectorWarning, stacklevel=3)
+        return turn
+
+    def _steer(
+        self,
+        past: Sequence[Turn],
+        method: Any,
+        args: tuple[Any, ...],
+        doors: frozenset[str],
+        script: Sequence[Decision],
+        selector: Selector | None,
+    ) -> Turn:
+        run = Run(self.machine.layout, selector, doors)
+        run.script, run.past, run.heard = script, past, args[1] if method is Machine.step else ()
+        run.redo = partial(self._steer, past, method, args, doors)
+        turn = self._take(run, method, args)
+        run.past, run.redo = (), max  # or each turn would keep all those before it alive
+        return turn
+
+    def _take(self, run: Run | None, method: Any, args: tuple[Any, ...]) -> Turn:
         machine = self.machine
-        run = Run(machine.layout, self._selector, self._doors) if self._keeps_run else None
         try:
             state, said = method(machine, run, *args)
         except FAULTS as error:
@@ -192,6 +267,20 @@ def _terms(items: object) -> tuple[Term, ...]:
             raise Error(f"{clipped(repr(item))} is not a term", fix='make terms with isu.moves("...")')
         terms.append(item)
     return tuple(terms)
+
+
+_RELOADED: dict[bytes, Agent] = {}
+
+
+def _loaded_again(token: bytes, source: tuple[Any, ...], resources: Resources, hooks: tuple[Any, ...]) -> Agent:
+    domain, theory, language, today, fingerprint = source
+    if not (agent := _RELOADED.get(token)):
+        if len(_RELOADED) > 16:
+            _RELOADED.clear()
+        agent = _RELOADED[token] = Agent(files.open_program(domain, theory), language, resources, not theory, today)
+    if agent.program.fingerprint != fingerprint:
+        raise Error(f"another process finds other rules in {theory or domain}", fix="give every worker the same files")
+    return agent.with_selector(hooks[0]).with_language(*hooks[1:])
 
 
 def load(

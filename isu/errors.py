@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
 from unicodedata import combining, east_asian_width
 
 from attrs import frozen
@@ -84,6 +85,14 @@ class Error(Exception):
 
 class UnreadableError(Error):
     """A file that is missing, too large or not text, as opposed to one with faults in it."""
+
+
+def needed(module: str, extra: str) -> Any:
+    """A module that comes with one of the package's extras."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise Error(f"this needs the extra {extra}", fix=f'in the clone, run: pip install ".[{extra}]"') from None
 
 
 def suggest(name: str, known: Iterable[str], prefix: str = "") -> str | None:

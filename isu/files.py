@@ -1,11 +1,13 @@
 """Finds and reads the files of a domain and its theory."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from attrs import frozen
 
@@ -13,7 +15,7 @@ from isu import limits, shipped
 from isu.analysis.program import Program, analyse
 from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, Sections, sections
-from isu.errors import Error, Span, UnreadableError, listing, suggest
+from isu.errors import Error, Source, Span, UnreadableError, listing, suggest
 from isu.precompiled import parsed
 from isu.syntax import tree
 
@@ -72,6 +74,18 @@ def read(path: Path, limit: int = limits.FILE_BYTES, place: Span | None = None) 
     if "\0" in text:
         raise UnreadableError(f"{path} is not UTF-8 text", place, "save it with the encoding UTF-8")
     return text
+
+
+def read_json(path: Path, limit: int = limits.TABLE_BYTES) -> Any:
+    try:
+        return json.loads(text := read(path, limit))
+    except json.JSONDecodeError as error:
+        fix = "JSON takes only straight double quotes, plain spaces, and no comma after the last item"
+        raise Error(
+            f"this is not JSON: {error.msg}", Span(Source(str(path), text), error.pos, error.pos + 1), fix
+        ) from None
+    except (RecursionError, ValueError):
+        raise Error(f"{path} is nested too deep, or has too long a number") from None
 
 
 def within(folder: Path, name: str, place: Span | None) -> Path:

@@ -10,19 +10,30 @@ from tempfile import TemporaryDirectory
 from isu.errors import Error
 
 
-def write_new(name: str, text: Callable[[Path], str], ours: Container[Path] = (), suffix: str = ".dialogue") -> Path:
+def write_new(
+    name: str, text: Callable[[Path], str | bytes], ours: Container[Path] = (), suffix: str = ".dialogue"
+) -> Path:
     """Write a file, given a function of its folder. A file that is there stays, unless it is one of `ours`."""
     try:
         path = Path(name).expanduser()
         path = path if path.suffix else path.with_suffix(suffix)
         content = text(path.parent)
-        with path.open("w" if path.resolve() in ours else "x", encoding="utf-8") as file:
-            file.write(content)
+        with path.open("wb" if path.resolve() in ours else "xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
     except FileExistsError:
         raise Error(f"{name} is already there, and stays as it is", fix="choose another name") from None
     except (OSError, ValueError, RuntimeError) as error:
         raise Error(f"cannot write {name}: {getattr(error, 'strerror', error)}") from None
     return path
+
+
+def require_free(*names: str | None) -> None:
+    """Before long work, whose result would otherwise have nowhere to go."""
+    for name in filter(None, names):
+        if os.path.lexists(name):
+            raise Error(f"{name} is already there, and stays as it is", fix="choose another name")
+        if not os.path.isdir(Path(name).parent):
+            raise Error(f"there is no folder {Path(name).parent}")
 
 
 def stamp(path: Path) -> str:

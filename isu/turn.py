@@ -1,18 +1,18 @@
 """A turn as the caller sees it. Text, trace and explanations are worked out only when asked for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 from attrs import define, frozen
 
+from isu.engine.choices import Option
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
-from isu.engine.run import Option, Run
+from isu.engine.run import Run
 from isu.engine.trace import Event, Firing
 from isu.errors import Error, clipped, suggest
-from isu.language.speaker import Speaker
 from isu.model.display import Displayed
 from isu.model.state import State
 from isu.model.terms import Term
@@ -30,7 +30,7 @@ class Services:
     """What the turns of one agent share."""
 
     machine: Machine
-    speaker: Speaker
+    phraser: Callable[[Sequence[Term], State], str]
 
     @cached_property
     def explainer(self) -> "Explainer":
@@ -76,10 +76,10 @@ class Turn(Displayed):
         outcome: Term | None = self._call[3] if self._call[0] is Machine.resume else None
         return outcome
 
-    @property
+    @cached_property
     def text(self) -> str:
         try:
-            return self._services.speaker.say(self.moves, self.state)
+            return self._services.phraser(self.moves, self.state)
         except FAULTS as error:
             raise located(error, self._services.machine.compiler) from None
 
@@ -96,6 +96,11 @@ class Turn(Displayed):
     def choices(self) -> tuple[Option, ...]:
         """The options that were taken wherever a selector was asked."""
         return tuple(self._call[1].choices) if self._call[1] else ()
+
+    @property
+    def complaints(self) -> list[str]:
+        """Where the selector failed, so that the rules' order decided."""
+        return [made.complaint for made in self._call[1].decisions if made.complaint] if self._call[1] else []
 
     @property
     def expected(self) -> tuple[Term, ...]:

@@ -1,11 +1,14 @@
 """Joins a theory's layers and a domain into a checked program."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from hashlib import sha256
 
 from attrs import frozen
 
 from isu.analysis.domain import Domain, gather
 from isu.analysis.lints import lint
+from isu.analysis.modes import callees
 from isu.analysis.ontology import Ontology
 from isu.analysis.patterns import Scope
 from isu.analysis.report import Report
@@ -19,6 +22,9 @@ from isu.model.state import Layout
 from isu.model.terms import QUIT, SYS, USR, Term, number, string
 from isu.syntax import tree
 from isu.syntax.parser import parse, whole
+from isu.syntax.printer import written
+
+USER_SIDE = "-user"
 
 # The fields through which the engine talks to a theory: a declaration that would do, and what a single
 # value must be able to hold. A container has None.
@@ -40,11 +46,34 @@ class Program:
     ontology: Ontology
     signature: Signature
     layout: Layout
+    is_user: bool = False  # the theory plays the user's side
 
     def element(self, field: str) -> t.Type:
         """What a field holds, or what its members are."""
         held = self.layout.slots[field][1]
         return held.element if isinstance(held, t.Container) else held
+
+    @property
+    def languages(self) -> list[str]:
+        """A language such as en-user is a part of en: it has a simulated user's words."""
+        return list(dict.fromkeys(name.removesuffix(USER_SIDE) for name in self.domain.languages))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It changes with whatever can change a turn's moves, and not with comments, layout or wordings."""
+        theory, domain = self.theory, self.domain
+        said = [
+            [
+                (name, [*map(written, rule.pre)], [*map(written, rule.effects)], rule.weight)
+                for name, rule in theory.rules.items()
+            ],
+            [[*map(written, (clause.head, *clause.body))] for group in theory.definitions.values() for clause in group],
+            [[*map(written, (macro.head, *macro.effects))] for macro in theory.macros.values()],
+            [(name, written(algorithm.body)) for name, algorithm in theory.algorithms.items()],
+            [[*map(written, init.effects)] for init in theory.inits],
+            [(goal, written(plan.items[0])) for goal, plan in domain.plans.items()],
+        ]
+        return sha256(ascii([said, theory.classes, str(self.layout.root)]).encode()).hexdigest()[:16]
 
     @property
     def user_moves(self) -> t.Type:
@@ -80,14 +109,24 @@ def analyse(layers: Sequence[Sections], name: str, parts: Sequence[Sections], re
         report.settle()
     heading = layers[-1].headings["THEORY"]
     theory, domain = Theory(heading.name.name, heading.span), gather(name, [p.domain for p in parts], report)
-    for declarations in (*(layer.theory for layer in layers), domain.additions):
-        Layer(theory, report).lay(declarations)
+    for layer in layers:
+        Layer(theory, report).lay(layer.theory)
+    is_user = any(f"-{layer.headings['THEORY'].name.name}".endswith(USER_SIDE) for layer in layers)
+    Layer(theory, report).lay(_given_only(theory, domain.additions) if is_user else domain.additions)
     ontology = Ontology(theory, domain, report)
-    Checker(ontology, report).everything()
-    program = Program(theory, domain, ontology, ontology.signature, ontology.layout)
+    Checker(ontology, report).everything(with_plans=not is_user)
+    program = Program(theory, domain, ontology, ontology.signature, ontology.layout, is_user)
     if _has_interface(program, report) and not broken:
         lint(theory, report)
     return program
+
+
+def _given_only(theory: Theory, additions: Sequence[tree.Declaration]) -> list[tree.Clause]:
+    """What a domain adds is meant for the system. A simulated user gets only the relations that it asks for."""
+    clauses = [one for one in additions if isinstance(one, tree.Clause)]
+    definitions = {clause.head.key: [c for c in clauses if c.head.key == clause.head.key] for clause in clauses}
+    wanted = set(theory.givens).union(*(callees(key, definitions) for key in theory.givens))
+    return [clause for clause in clauses if clause.head.key in wanted]
 
 
 def _has_interface(program: Program, report: Report) -> bool:

@@ -21,7 +21,7 @@ class Checker(ConditionChecker):
         super().__init__(ontology, report)
         self._parameters: dict[str, list[Type] | None] = {}
 
-    def everything(self) -> None:
+    def everything(self, with_plans: bool = True) -> None:
         theory = self.theory
         for key, clauses in theory.definitions.items():
             if clauses and (key[0] in modes.STATE_CONDITIONS or key[0] == "fits"):
@@ -39,7 +39,8 @@ class Checker(ConditionChecker):
             self.effects(init.effects, Scope())
         for claim in theory.properties.values():
             self.conditions(claim.given + claim.then, Scope())
-        self._plans()
+        if with_plans:
+            self._plans()
 
     def rule(self, rule: tree.Rule) -> None:
         self.conditions(rule.pre, scope := Scope())

@@ -8,11 +8,13 @@ from datetime import date
 from functools import partial
 from pathlib import Path
 
+from attrs import evolve
+
 from isu import limits
-from isu.agent import load
-from isu.cli.inputs import resources
+from isu.agent import Agent, load
+from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import complain, emit, show
-from isu.engine.run import Choice, Option
+from isu.engine.choices import Choice, Option
 from isu.errors import Error, counted, printable, suggest
 from isu.saving import write_new
 from isu.syntax.parser import parse_term, whole
@@ -37,20 +39,33 @@ Type words, /moves such as /answer(yes), or nothing for silence. End a line with
 
 
 def run(args: Namespace) -> int:
+    if args.side == "system":
+        from isu.cli.practice import Practice
+
+        Practice(args).run()
+        return 0
+    for name in ("user", "profiles", "noise", "over_answering", "changes", "indifference", "patience", "longest"):
+        if getattr(args, name) is not None:
+            raise Error(f"--{name.replace('_', '-')} is for a simulated user", fix="add --as system")
     Chat(args).run()
     return 0
 
 
 class Chat:
+    yours, its = "U>", "S>"
+
     def __init__(self, args: Namespace) -> None:
         self.args, self.is_live = args, sys.stdin.isatty()
         self._saved: set[Path] = set()
         options = {"theory": args.theory, "language": args.language, "resources": resources(args.resources)}
-        self._load = partial(load, args.domain, today=date.today(), **options)
+        self._open = partial(load, args.domain, today=date.today(), **options)
         self.session = Session(self._load(), args.seed or 0, self._pick if args.step else None)
         self.commands: dict[str, Callable[[str], object]] = {
             name[1:]: getattr(self, f"do_{name[1:]}") for name in HELP.split() if name[0] == ":"
         }
+
+    def _load(self) -> Agent:
+        return with_hooks(self._open(), self.args)
 
     def run(self) -> None:
         for warning in self.session.agent.warnings:
@@ -58,11 +73,10 @@ class Chat:
         if self.is_live:
             self._set_up_editing()
         with suppress(EOFError):
-            self.session.start()
-            self._report()
+            self.do_restart("")
             while True:
                 try:
-                    self._handle(self._read("R> " if self.session.turn.request else "U> "))
+                    self._handle(self._read("R> " if self.session.turn.request else f"{self.yours} "))
                 except Error as error:
                     complain(error)
                     if self.args.json:
@@ -127,7 +141,7 @@ class Chat:
 
             show("\n".join(f"   {line}".rstrip() for line in trace(turns)))
         if (words := reply(turns, True).words) or not session.turn.request:
-            print(printable(f"S> {words or ''}").rstrip(), flush=True)
+            print(printable(f"{self.its} {words or ''}").rstrip(), flush=True)
         if request := session.turn.request:
             outcomes = session.agent.program.ontology.outcomes_of(request)
             show(f"   (the system does {request}; type the outcome{f': {outcomes}' if outcomes else ''})")
@@ -204,7 +218,7 @@ class Chat:
     def do_origin(self, fact: str) -> object:
         if not fact:
             raise Error(":origin needs a fact", fix=":state shows them")
-        turns = [turn for exchange in self.session.exchanges for turn in exchange.turns]
+        turns = self.session.turns
         term = parse_term(fact)
         origins = [origin(turns, term, path) for path in self.session.turn.state.holding(term)]
         return "\n".join(map(str, origins or [origin(turns, term)]))
@@ -214,7 +228,7 @@ class Chat:
 
     def do_undo(self, _: str) -> object:
         self.session.undo()
-        return f"(undone)\nS> {reply(self.session.exchanges[-1].turns, True).words or ''}"
+        return f"(undone)\n{self.its} {reply(self.session.exchanges[-1].turns, True).words or ''}"
 
     def do_save(self, name: str) -> object:
         if not name:
@@ -224,7 +238,7 @@ class Chat:
         return f"(saved; isu test {path} replays it)"
 
     def do_reload(self, _: str) -> object:
-        old, new = self.session, Session(self._load(), self.session.seed, self.session.picker)
+        old, new = self.session, evolve(self.session, agent=self._load(), exchanges=[])
         if stop := new.replay(old.exchanges):
             raise stop if stop.place else Error(stop.cause, fix="go back to that turn with :undo, then :reload again")
         self.session, changed = new, first_difference(old.exchanges, new.exchanges)
@@ -233,7 +247,7 @@ class Chat:
         if changed is None:
             return "(reloaded; the dialogue goes as before)"
         words = reply(self.session.exchanges[-1].turns, True).words or ""
-        return f"(reloaded; the dialogue first differs in turn {changed})\nS> {words}"
+        return f"(reloaded; the dialogue first differs in turn {changed})\n{self.its} {words}"
 
     def do_restart(self, _: str) -> None:
         self.session.start()

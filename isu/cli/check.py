@@ -46,4 +46,4 @@ def _diagnostics(path: Path, args: Namespace, covered: set[Path]) -> Iterator[Di
     agent: Agent = load(path, theory=args.theory if files.has_domain(path) else None, language=args.language)
     covered.update(file.resolve() for file in (*files.domain_files(path), *agent.loaded.theory_paths))
     yield from agent.warnings
-    yield from audit(agent, [name for name in agent.program.domain.languages if args.language in (None, name)])
+    yield from audit(agent, [name for name in agent.program.languages if args.language in (None, name)])

@@ -15,7 +15,7 @@ def run(args: Namespace) -> int:
 
             update(f"trying {args.rule} alone")
             suspicions = try_alone(agent, args.rule, seed=seed)
-        verdict = fuzz(agent, args.budget or TURNS, seed, args.rule, update)
+        verdict = fuzz(agent, args.budget or TURNS, seed, args.rule, update, args.workers or 1)
     reached = {fault.name for fault in verdict.faults}
     suspicions = [one for one in suspicions if one.name not in reached]
     for one in () if args.json else suspicions:

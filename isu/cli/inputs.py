@@ -1,9 +1,11 @@
 """What the commands' arguments stand for."""
 
-from collections.abc import Iterable
+from argparse import Namespace
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from isu import files
+from isu.agent import Agent
 from isu.errors import Error, UnreadableError, clipped, listing
 from isu.resources.world import Resources
 
@@ -32,3 +34,24 @@ def resources(name: str | None) -> Resources:
         raise Error(f"{name} failed: {clipped(repr(error))}") from None
     defined = {key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"}
     return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
+
+
+def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = None) -> Agent:
+    """The agent with the selectors that the options name, the first having priority."""
+    if not (names := args.selector if selectors is None else selectors):
+        if args.threshold is not None and not (
+            args.selector or selectors is not None or getattr(args, "against", None)
+        ):
+            raise Error("--threshold is for a selector's scores", fix="add --selector")
+        return agent
+    from isu import selectors as library
+
+    found = []
+    for name in names:
+        if not name.endswith(".py"):
+            found.append(library.load(name, agent, args.search))
+        elif function := resources(name).get("select"):
+            found.append(function)
+        else:
+            raise Error(f"{name} has no function select", fix="define select(choice)")
+    return agent.with_selector(library.combine(found, args.threshold or 0) if found[1:] or args.threshold else found[0])

@@ -4,12 +4,12 @@ import webbrowser
 from argparse import Namespace
 from contextlib import suppress
 from datetime import date
-from functools import partial
+from pathlib import Path
 from threading import Thread
 
 from isu import files
-from isu.agent import load
-from isu.cli.inputs import resources
+from isu.agent import Agent, load
+from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import show
 from isu.lab.project import Project
 from isu.lab.server import Server
@@ -18,7 +18,11 @@ from isu.lab.workbench import Workbench
 
 def run(args: Namespace) -> int:
     domain = files.find_domain(args.domain)
-    loader = partial(load, language=args.language, resources=resources(args.resources), today=date.today())
+    functions, today = resources(args.resources), date.today()
+
+    def loader(domain: Path, theory: Path | None) -> Agent:
+        return with_hooks(load(domain, theory=theory, language=args.language, resources=functions, today=today), args)
+
     project = Project(domain, files.theory_for(domain, args.theory) if args.theory else None, loader)
     with Server(Workbench(project, args.seed or 0), args.port or 0) as server, suppress(KeyboardInterrupt):
         show(f"The workbench is at {server.address}\nIt saves in {project.folder}. Ctrl-C ends it.")

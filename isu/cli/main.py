@@ -2,6 +2,7 @@
 
 import gc
 import sys
+import warnings
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,17 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return value
+    raise ArgumentTypeError(f"{text} is not a number from 0 to 1")
+
+
+def _workers(text: str) -> int | str:
+    return text if "://" in text else _count(text)
+
+
 def _scores(text: str) -> tuple[float, ...]:
     with suppress(ValueError):
         scores = tuple(map(float, text.split(",")))
@@ -27,6 +39,7 @@ def _scores(text: str) -> tuple[float, ...]:
     raise ArgumentTypeError(f"{text} is not numbers from 0 to 1, with commas between them")
 
 
+_CHANCE = {"metavar": "P", "type": _probability}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--theory": {"metavar": "NAME", "help": "a theory's name or file, in place of the domain's own"},
     "--language": {"metavar": "CODE", "help": "one of the domain's languages"},
@@ -62,6 +75,31 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--width": {"metavar": "N", "type": _count, "help": "break lines at about so many characters (80)"},
     "--port": {"metavar": "N", "type": _count, "help": "the port on this computer (any free one)"},
     "--no-browser": {"action": "store_true", "help": "only print the address"},
+    "--selector": {
+        "metavar": "FILE",
+        "action": "append",
+        "help": "a trained selector, or a .py file with select(choice)",
+    },
+    "--threshold": {**_CHANCE, "help": "below this score, the rules' own order decides (0)"},
+    "--search": {**_CHANCE, "help": "the share of its choices at which a planner searches (as trained)"},
+    "--dialogues": {"metavar": "N", "type": _count, "help": "how many to simulate"},
+    "--against": {"metavar": "RIVAL", "action": "append", "help": "a theory or a selector to try on the same users"},
+    "--plot": {"metavar": "FILE", "help": "draw the results as an .svg, .png or .pdf file"},
+    "--log": {"metavar": "FILE", "help": "save every dialogue, as a .dialogue file"},
+    "--user": {"metavar": "NAME", "help": "the simulated user's theory (user.isu beside the domain, or agenda-user)"},
+    "--profiles": {"metavar": "FILE", "help": "draw goals from these user profiles"},
+    "--noise": {**_CHANCE, "help": "that an utterance is misheard (0)"},
+    "--over-answering": {**_CHANCE, "help": "that a user tells more than is asked (0.3)"},
+    "--changes": {**_CHANCE, "help": "that a user changes its mind (0)"},
+    "--indifference": {**_CHANCE, "help": "that a user does not mind about a constraint (0)"},
+    "--patience": {"metavar": "N", "type": _count, "help": "repetitions and corrections before a user gives up (10)"},
+    "--longest": {"metavar": "TURNS", "type": _count, "help": "cut a dialogue off here (60)"},
+    "--words": {"action": "store_true", "help": "the user speaks in words, which the system has to interpret"},
+    "--workers": {"metavar": "N|URL", "type": _workers, "help": "processes to use, or a Dask scheduler's address"},
+    "--as": {"dest": "side", "choices": ["user", "system"], "help": "as the system, you talk to a simulated user"},
+    "--rounds": {"metavar": "N", "type": int, "help": "of a planner's self-play (4)"},
+    "kind": {"choices": ["memory", "forgetful", "imitation", "planner"]},
+    "examples": {"nargs": "*", "metavar": "PATH", "help": ".dialogue files, or folders of them"},
     "what": {"choices": ["state", "rule", "theory", "derivation", "why", "fields", "automaton"]},
     "source": {"help": "a domain, a theory or a .dialogue file"},
     "names": {"nargs": "*", "metavar": "RULE", "help": "rules or classes, for rule and why"},
@@ -72,25 +110,38 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"help": "the folder to make"},
 }
 _COMMON = "--language --seed --resources --json"
+_HOOKS = "--selector --threshold --search"
+_USER = "--user --profiles --noise --over-answering --changes --indifference --patience --longest"
 _SCOPE = "--moves --depth --individuals --samples --expected --confidence --turns"
 _SEARCH = f"--save {_SCOPE} --states --seconds --megabytes"
 _COMMANDS = {
-    "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step"),
+    "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step {_HOOKS} --as {_USER}"),
     "check": ("find faults without running anything", "paths --theory --language --json"),
-    "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage"),
-    "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save"),
+    "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage {_HOOKS}"),
+    "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save --workers"),
     "verify": ("look for faults in every dialogue of a scope", f"domain --theory {_COMMON} {_SEARCH} --plain"),
     "compare": (
         "find the shortest dialogue that tells two theories apart",
         f"domain theory_a theory_b {_COMMON} {_SEARCH}",
     ),
     "mutate": ("find the damage to a theory that its tests would miss", f"paths --theory {_COMMON} --budget --save"),
+    "simulate": (
+        "measure a system against simulated users",
+        f"domain --theory {_COMMON} --dialogues --against --plot --save --log {_USER} --words {_HOOKS} --workers",
+    ),
+    "train": (
+        "train a selector",
+        f"kind domain examples --out --theory {_COMMON} --dialogues --rounds --search {_USER} --workers",
+    ),
     "render": (
         "typeset a state, rules, a theory, a derivation, or an automaton",
         "what source names --format --out --standalone --width --path --say --dialogue --turn"
         f" --theory --language --seed --resources {_SCOPE} --only",
     ),
-    "lab": ("open a workbench in the browser", "domain --theory --language --seed --resources --port --no-browser"),
+    "lab": (
+        "open a workbench in the browser",
+        f"domain --theory --language --seed --resources {_HOOKS} --port --no-browser",
+    ),
     "lsp": ("serve an editor, by the Language Server Protocol", "--stdio"),
     "new": ("start a working project", "name"),
 }
@@ -114,6 +165,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
+    warnings.showwarning = lambda message, *_, **__: complain(f"warning: {message}")
     try:
         status: int = import_module(f"isu.cli.{args.command}").run(args)
         gc.freeze()  # spares the exit a last sweep

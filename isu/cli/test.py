@@ -4,7 +4,9 @@ from argparse import Namespace
 from contextlib import suppress
 from functools import partial
 
-from isu.cli.inputs import expand, resources
+from attrs import evolve
+
+from isu.cli.inputs import expand, resources, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.errors import Error, UnreadableError
 from isu.syntax.printer import written
@@ -22,6 +24,7 @@ def run(args: Namespace) -> int:
                 if path.suffix == ".isu":
                     raise UnreadableError(f"{path} is not a transcript", fix="name a .dialogue file or a folder")
                 suite = open_suite(path, args.theory, args.language, args.seed, functions)
+                suite = evolve(suite, agent=with_hooks(suite.agent, args))
             except Error as error:
                 complain(error)
                 unusable += 1

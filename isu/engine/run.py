@@ -2,15 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 from random import Random
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any
 
 from attrs import frozen
 from pyrsistent import pvector
 
 from isu import limits
+from isu.engine.choices import Choice, Decision, Option, Selector, decision
 from isu.engine.trace import Attempt, Event, Firing, Skip, Undone
 from isu.engine.work import RUN, STEPS, Work
 from isu.errors import Error, Span, clipped
@@ -35,29 +37,7 @@ class Group:
     rules: tuple[LinkedRule, ...]
 
 
-@frozen(eq=False)
-class Option:
-    """An applicable rule, with one solution of its preconditions."""
-
-    rule: str
-    bindings: Mapping[str, Term]
-
-    def __str__(self) -> str:
-        return ", ".join([self.rule, *(f"{name} = {value}" for name, value in self.bindings.items())])
-
-
-@frozen(eq=False)
-class Choice:
-    """What a selector is asked: which of these options of the class `name` shall fire in this state?"""
-
-    name: str
-    how: str  # choose; or, where a person steps through a turn, also first or random
-    state: State
-    options: tuple[Option, ...]
-
-
-# A selector returns one of the options, or None to leave the choice to the rules.
-Selector: TypeAlias = Callable[[Choice], Option | None]
+# AT_CHOOSE itself is for selectors from outside, whose failures must not end the turn.
 AT_CHOOSE, EVERYWHERE = frozenset({"choose"}), frozenset({"choose", "random", "first"})
 
 
@@ -68,8 +48,12 @@ class Run:
         self.layout, self.selector = layout, selector
         self.doors = doors if selector else frozenset()
         self.probed = "first" in self.doors
-        self.picks: list[int | None] = []
+        self.decisions: list[Decision] = []
         self.choices: list[Option] = []
+        self.script: Sequence[Decision] = ()  # the first decisions, where they have been made before
+        self.past: Sequence[Any] = ()
+        self.heard: Sequence[Term] = ()
+        self.redo: Callable[[Sequence[Decision], Selector], Any] = max
         self.look_ups: dict[Any, Sequence[Term]] = {}
         self.events: list[Event] | None = None
         self.recent: deque[str] = deque(maxlen=1000)
@@ -77,34 +61,42 @@ class Run:
 
     def again(self, recording: bool) -> "Run":
         """A run with probes on, which gets from outside what this one got."""
-        picks = iter(self.picks)
-
-        def as_before(choice: Choice) -> Option | None:
-            index = next(picks, None)
-            return None if index is None else choice.options[index]
-
-        run = Run(self.layout, as_before, self.doors)
-        run.probed, run.look_ups, run.events = True, self.look_ups, [] if recording else None
+        run = Run(self.layout, lambda _: None, self.doors)
+        run.probed, run.look_ups, run.events, run.script = (
+            True,
+            self.look_ups,
+            [] if recording else None,
+            self.decisions,
+        )
         return run
 
     def state(self, s: Work) -> State:
         return State(self.layout, pvector(s[:STEPS]))
 
     def pick(self, s: Work, how: str, name: str, options: tuple[Option, ...], default: int) -> int:
+        count = len(self.decisions)
+        self.decisions.append(
+            made := self.script[count] if count < len(self.script) else self._ask(s, how, name, options)
+        )
+        index = default if made.index is None else made.index
+        self.choices.append(options[index])
+        return index
+
+    def _ask(self, s: Work, how: str, name: str, options: tuple[Option, ...]) -> Decision:
         assert self.selector
+        again = partial(self.redo, tuple(self.decisions))
+        choice = Choice(name, how, self.state(s), options, tuple(self.past), self.heard, tuple(self.choices), again)
+        if self.doors is not AT_CHOOSE:  # a tool of ours, which may stop the turn
+            return decision(options, self.selector(choice))
         try:
-            answer = self.selector(Choice(name, how, self.state(s), options))
-        except (Error, EOFError):  # a person who picks may also leave
-            raise
+            answer = self.selector(choice)
+        except (Exception, SystemExit) as error:
+            reason = error.cause if isinstance(error, Error) else clipped(repr(error))
+            return Decision(options, complaint=f"the selector failed on the class {name}: {reason}")
+        try:
+            return decision(options, answer)
         except Exception as error:
-            raise Error(f"the selector failed on the class {name}: {clipped(repr(error))}") from error
-        if answer is not None and not any(answer is option for option in options):
-            cause = f"the selector answered {clipped(repr(answer))}, which is not among the options for {name}"
-            raise Error(cause, fix="return one of choice.options, or None")
-        index = None if answer is None else options.index(answer)
-        self.picks.append(index)
-        self.choices.append(options[default if index is None else index])
-        return default if index is None else index
+            return Decision(options, complaint=f"the selector gave no answer for the class {name}: {error}")
 
     def change(
         self,
@@ -114,13 +106,14 @@ class Run:
         bindings: Mapping[str, Term],
         act: Callable[..., object],
         rule: tree.Rule | None = None,
+        made: Decision | None = None,
     ) -> bool:
         before = self.state(s) if self.events is not None else None
         act(s, *bindings.values())
         if rule:
             self.recent.append(name)
         if before and self.events is not None:
-            self.events.append(Firing(name, bindings, span, before, self.state(s), self.stage, rule))
+            self.events.append(Firing(name, bindings, span, before, self.state(s), self.stage, rule, made))
         return True
 
     def note(self, s: Work, name: str, before: State | None) -> None:
@@ -152,13 +145,15 @@ def decide(s: Work, how: str, group: Group) -> bool:
     index = _draw(s, [rule for rule, _ in found]) if how == "random" and found else 0
     if run is None:
         return bool(found) and found[index][0].act(s, *found[index][1])
-    options = tuple(Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found)
-    if asked and len(options) > 1:
-        index = run.pick(s, how, group.name, options, index)
-        how = how if run.picks[-1] is None else "picked"
+    made = None
+    if asked and len(found) > 1:
+        options = (Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found)
+        index = run.pick(s, how, group.name, tuple(options), index)
+        how = how if (made := run.decisions[-1]).index is None else "picked"
     if found:
-        linked, option = found[index][0], options[index]
-        run.change(s, option.rule, linked.rule.name.span, option.bindings, linked.act, linked.rule)
+        linked, values = found[index]  # not the option, which the selector has had its hands on
+        rule, bindings = linked.rule, MappingProxyType(dict(zip(linked.names, values, strict=True)))
+        run.change(s, rule.name.name, rule.name.span, bindings, linked.act, rule, made)
     if run.events is not None:
         winner = run.events[-1] if found else None
         assert winner is None or isinstance(winner, Firing)

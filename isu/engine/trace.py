@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 from attrs import frozen
 
+from isu.engine.choices import Decision
 from isu.errors import Span
 from isu.model.display import Displayed
 from isu.model.state import State
@@ -23,6 +24,7 @@ class Firing(Displayed):
     after: State
     stage: str  # the part of the turn, such as "select"
     rule: tree.Rule | None = None
+    decision: Decision | None = None  # where a selector was asked
 
     @property
     def changes(self) -> dict[str, tuple[Any, Any]]:

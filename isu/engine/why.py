@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 from attrs import frozen
 
 from isu.analysis.lints import ENTRIES
+from isu.engine.choices import Decision
 from isu.engine.explain import Derivation, Explainer, Finding
 from isu.engine.faults import FAULTS
 from isu.engine.trace import Attempt, Event, Firing, Skip, Undone
@@ -35,6 +36,7 @@ class Why(Displayed):
     control: tree.Control | None = None
     skip: Skip | None = None
     reachable: bool = True
+    decision: Decision | None = None  # of the selector that was asked about it
 
     @property
     def fired(self) -> bool:
@@ -60,7 +62,8 @@ def why(name: str, events: Sequence[Event], explainer: Explainer) -> Why:
     for firing, control in [*firings, *((e.firing, e.control) for e in events if isinstance(e, Undone))]:
         if firing.rule is rule:
             findings = explainer.prove(rule.pre, firing.before, {}, firing.bindings)
-            return Why(rule, "undone" if control else "fired", findings, firing.before, firing.stage, control=control)
+            verdict: Verdict = "undone" if control else "fired"
+            return Why(rule, verdict, findings, firing.before, firing.stage, control=control, decision=firing.decision)
     if tried := list(_tried(rule, events, explainer)):
         return max(tried, key=lambda found: found.nearness)
     skip = next((e for e in events if isinstance(e, Skip) and name in theory.reach(*e.skipped)), None)
@@ -75,7 +78,9 @@ def _tried(rule: tree.Rule, events: Sequence[Event], explainer: Explainer) -> It
             except FAULTS:
                 # The turn itself never came to these conditions, since a rival fired first.
                 found = Derivation(())
-            yield Why(rule, "rival" if found.holds else "failed", found.findings, event.state, event.stage, event)
+            made = event.winner.decision if event.winner and found.holds else None
+            verdict: Verdict = "rival" if found.holds else "failed"
+            yield Why(rule, verdict, found.findings, event.state, event.stage, event, decision=made)
 
 
 @frozen(eq=False, repr=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from attrs import Factory, define, evolve
 
 from isu.agent import Agent
-from isu.engine.run import Choice, Option
+from isu.engine.choices import Choice, Option
 from isu.engine.trace import Firing
 from isu.errors import Error
 from isu.testing.recording import Exchange

@@ -169,7 +169,7 @@ def _step(bench: Workbench, firing: Firing) -> Iterator[Content]:
     turn = next(turn for turn in bench.branch.exchange.turns if firing in turn.events)
     if firing.rule:
         findings = turn.explainer.prove(firing.rule.pre, firing.before, {}, firing.bindings)
-        yield typeset(derivations.why_box(Why(firing.rule, "fired", findings), _ROOM))
+        yield typeset(derivations.why_box(Why(firing.rule, "fired", findings, decision=firing.decision), _ROOM))
     yield typeset(*derivations.effect_boxes(firing, 70))
     if not firing.rule:
         yield tag("p.hint", f"{reasons.placed(firing)} is no rule." if firing.position else "The engine does this.")

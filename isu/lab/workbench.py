@@ -6,6 +6,8 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+from attrs import evolve
+
 from isu import files, limits
 from isu.agent import Agent
 from isu.engine.why import Origin, Why
@@ -139,10 +141,12 @@ class Workbench:
         """Open a stored dialogue. Its user's side is played under the rules at work here."""
         transcript, dialogue = self.stored[number(index, 0, len(self.stored) - 1)]
         suite = transcripts.suite_of(transcript, self.agent)
-        self._open(dialogue.title, suite.seed, exchanges(transcripts.play(suite, dialogue)))
+        self._open(dialogue.title, suite.seeded(dialogue).seed, exchanges(transcripts.play(suite, dialogue)))
 
     def _open(self, title: str, seed: int, script: Sequence[Exchange]) -> None:
-        (branch := Branch(f"{next(self._numbers)}: {title}", Session(self.agent, seed))).follow(self.agent, script)
+        (branch := Branch(f"{next(self._numbers)}: {title}", Session(self.agent, seed))).follow(
+            self.agent, [evolve(one, by_hand=True) for one in script]
+        )
         self._add(branch)
         branch.go(len(script))
 
@@ -204,7 +208,7 @@ class Workbench:
 
     def do_origin(self, path: str, fact: str) -> None:
         branch, until = self.branch, self.branch.firing
-        turns = [turn for exchange in branch.exchanges[: branch.turn + 1] for turn in exchange.turns]
+        turns = branch.until(branch.turn, "").session.turns
         while until and until not in turns[-1].events:
             turns.pop()
         self.subject = origin(turns, fact, path, until)

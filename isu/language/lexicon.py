@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from isu import shipped
 from isu.analysis.patterns import Scope
-from isu.analysis.program import Program
+from isu.analysis.program import USER_SIDE, Program
 from isu.analysis.report import Report
 from isu.analysis.rules import Checker
 from isu.errors import Error, Span, closest, suggest
@@ -64,23 +64,44 @@ class Lexicon:
         self.language, phrases = language, list[Phrase]()
         self.words: dict[Term, list[str]] = {}
         individuals = {member for sort in program.domain.individuals.values() for member in sort}
-        for entry in program.domain.languages.get(language, ()):
+        self._is_user, entries = program.is_user, program.domain.languages.get(language, [])
+        if program.is_user:
+            entries = [*program.domain.languages.get(language + USER_SIDE, ()), *entries]
+        mirrored = set(program.domain.languages.get(language, ()) if program.is_user else ())
+        for entry in entries:
             try:
                 if entry.keyword == "WORDS":
                     _add_words(self, entry, individuals, report)
                 else:
-                    phrases += _phrases(entry)
+                    phrases += _phrases(entry, program.is_user)
             except Error as error:
                 report.extend(error.diagnostics)
         # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
         made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
         made_up.update(re.findall(r"\{([\w-]+)\(", _base_text(language)[1]))
-        self._checker = _EntryChecker(program, made_up, report, is_own_theory)
-        self.own = list(filter(self._checker.is_usable, phrases))
+        self._checker = _EntryChecker(program, made_up, report, is_own_theory or program.is_user)
+        self.own = [phrase for phrase in phrases if phrase.entry not in mirrored and self._checker.is_usable(phrase)]
+        if mirrored:  # any faults in them are reported on the system's side
+            quiet = _EntryChecker(program, made_up, Report(), False)
+            self.own += filter(quiet.is_usable, _reversed([one for one in phrases if one.entry in mirrored]))
 
     @cached_property
     def base(self) -> dict[Phrase, None]:
-        return dict.fromkeys(filter(self._checker.suits, _base(self.language)))
+        phrases = _base(self.language)
+        if self._is_user:
+            phrases = [*_reversed([one for one in phrases if not one.is_said and not one.slots]), *phrases]
+        return dict.fromkeys(filter(self._checker.suits, phrases))
+
+
+def _reversed(phrases: Sequence[Phrase]) -> Iterator[Phrase]:
+    """The user says what the system hears, in its first wording, and hears what it says."""
+    for phrase in phrases:
+        entry, is_plain = phrase.entry, all(isinstance(slot, tree.Variable) for slot in phrase.slots)
+        is_first = phrase.span is entry.items[0].span and " ... " not in phrase.span.text
+        if entry.keyword in ("SAY", "HEAR") and is_first and is_plain and not entry.guard:
+            yield evolve(
+                phrase, entry=evolve(entry, keyword="HEAR" if phrase.is_said else "SAY", items=entry.items[:1])
+            )
 
 
 def _text(item: tree.Expression) -> str:
@@ -98,9 +119,9 @@ def _add_words(found: Lexicon, entry: tree.Statement, individuals: set[Term], re
     found.words.setdefault(term, []).extend(map(_text, entry.items))
 
 
-def _phrases(entry: tree.Statement) -> Iterator[Phrase]:
+def _phrases(entry: tree.Statement, may_vary: bool = False) -> Iterator[Phrase]:
     assert isinstance(entry.subject, tree.Expression)
-    if entry.keyword == "SAY" and len(entry.items) > 1:
+    if entry.keyword == "SAY" and len(entry.items) > 1 and not may_vary:
         raise Error("SAY: gives one wording", entry.items[1].span, "for another in another context, use IF:")
     for item in entry.items:
         text, (source, start, _) = _text(item), item.span

@@ -8,7 +8,7 @@ from isu.engine.compiler import Compiler
 from isu.errors import Error
 from isu.language.lexicon import Lexicon, Phrase
 from isu.language.words import needs_space
-from isu.model.state import State
+from isu.model.state import RANDOM, State
 from isu.model.terms import Kind, Term, listed
 from isu.syntax import tree
 
@@ -45,6 +45,13 @@ class Speaker:
             position += length
         return text
 
+    def utter(self, moves: Sequence[Term], state: State | None) -> str:
+        """As a simulated user types: its phrases are no sentences, and must not run into each other."""
+        phrases = [self.say([move], state) for move in moves]
+        return "".join(
+            phrase + ", " * phrase[-1:].isalnum() + " " * (phrase[-1:] in ".?!") for phrase in phrases
+        ).strip(", ")
+
     def words_for(self, term: Term, state: State | None, depth: int = 0) -> str | None:
         """What the first entry says whose pattern and conditions hold and whose slots can all be said."""
         for phrase, values in self._matches(term, state):
@@ -71,12 +78,19 @@ class Speaker:
 
     def _matches(self, term: Term, state: State | None) -> Iterator[tuple[Phrase, dict[str, Term]]]:
         for phrase in self._candidates(term):
+            # A simulated user's entry can have several wordings. The dialogue's random counter picks one.
+            if (wordings := phrase.entry.items)[1:] and phrase.span is not wordings[_turn(state) % len(wordings)].span:
+                continue
             if tree.ground(phrase.subject) and not phrase.entry.guard and not phrase.slots:
                 yield phrase, {}
             elif state or not phrase.entry.guard:
                 for values in self._find(self._goals(phrase), state, {"$term": term}):
                     yield phrase, values
                     break
+
+
+def _turn(state: State | None) -> int:
+    return int(state.slots[RANDOM]) if state else 0
 
 
 class _Index:

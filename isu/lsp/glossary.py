@@ -140,6 +140,7 @@ _ENTRIES: Mapping[Kind, Mapping[str, str]] = {
         "TODAY: 2027-05-31": "The day that relative dates count from.",
         "MODE: step": "With step, choices apply to every class. With replay, lines without a use are passed over.",
         "SCOPE: moves 2, expected": "The scope of the search for a goal.",
+        "FACTS: terms": "What the theory's FACTS field starts with, such as a simulated user's goal.",
         "--- title": "Starts a fresh dialogue.",
         "U> words": "The user's turn: words, moves after a slash, or silence.",
         "S> words": "The system's whole turn: words, moves after a slash, or silence.",

@@ -12,6 +12,8 @@ from isu.errors import Error, counted, listing
 from isu.model.display import Displayed
 from isu.model.state import State
 from isu.render.text import derivation_lines, firing_lines, indented, part, trace, why_lines
+from isu.render.trials import trial_lines
+from isu.simulation.trial import Trial
 from isu.syntax import tree
 from isu.syntax.printer import written
 from isu.testing import recording
@@ -38,6 +40,8 @@ def lines_of(value: object) -> Iterable[str]:
             return _coverage(value)
         case Census():
             return _census(value)
+        case Trial():
+            return trial_lines(value)
     return _suspicion(value)
 
 

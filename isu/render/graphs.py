@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from isu import limits
-from isu.errors import Error, counted
+from isu.errors import Error, counted, needed
 from isu.render.boxes import Box, Label, Picture, Point, column, line
 from isu.render.svg import FRAME, measure
 from isu.render.wrapping import formula, prose
@@ -42,12 +42,7 @@ def _inputs(inputs: Sequence[Input]) -> Box:
 
 
 def _placed(automaton: Automaton) -> Picture:
-    try:
-        from pygraphviz import AGraph
-    except ImportError:
-        fix = 'in the clone, run: pip install ".[automaton]"'
-        raise Error("drawing an automaton needs the extra automaton", fix=fix) from None
-    graph = AGraph(directed=True, strict=False, nodesep=0.2, ranksep=0.25)
+    graph = needed("pygraphviz", "automaton").AGraph(directed=True, strict=False, nodesep=0.2, ranksep=0.25)
     graph.node_attr.update(shape="box", fixedsize=True, label="")
     graph.edge_attr.update(arrowsize=0.6)
     graph.add_node("start", width=0.01, height=0.01)

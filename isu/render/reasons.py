@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from isu.analysis.modes import is_head
+from isu.engine.choices import Decision
 from isu.engine.explain import Derivation, Finding
 from isu.engine.trace import Firing, Skip
 from isu.engine.why import Origin, Why
@@ -11,6 +12,8 @@ from isu.errors import clipped
 from isu.model.terms import Term
 from isu.syntax import tree
 from isu.syntax.printer import written
+
+_MOST_SCORES = 12
 
 
 def contents(held: Any, brackets: str = "[]") -> str:
@@ -29,6 +32,17 @@ def equations(values: Mapping[str, Term], known: Iterable[str] = ()) -> str:
 
 def placed(firing: Firing) -> str:
     return f"{firing.name} ({firing.position.brief})" if firing.position else firing.name
+
+
+def counsel(made: Decision | None) -> Iterator[str]:
+    """What a selector made of the options."""
+    if made and made.complaint:
+        yield f"{made.complaint}; the rules' order decided"
+    elif made and (advice := made.advice):
+        ranked = sorted(zip(advice.scores, made.options, strict=True), key=lambda pair: -pair[0])
+        yield f"{advice.by} scored the options{', too low to count' * advice.abstains}:"
+        yield from (f"  {score:.2f}  {clipped(option)}" for score, option in ranked[:_MOST_SCORES])
+        yield from [f"  and {len(ranked) - _MOST_SCORES} more"] * (len(ranked) > _MOST_SCORES)
 
 
 def steps(derivation: Derivation) -> Iterator[tuple[Finding, str, str]]:
@@ -88,6 +102,7 @@ def circumstances(why: Why) -> Iterator[str]:
             yield f"{rival} fired instead"
     elif why.verdict == "untried":
         yield f"it was never tried: {_skip(why.skip) if why.skip else _unreached(why)}"
+    yield from counsel(why.decision)
     if why.stage:
         yield f"(in the stage: {why.stage})"
 

@@ -96,6 +96,7 @@ def _rule(rule: tree.Rule) -> Iterator[str]:
 
 def firing_lines(firing: Firing) -> Iterator[str]:
     yield f"{reasons.placed(firing)}   {equations(firing.bindings)}"
+    yield from indented(reasons.counsel(firing.decision))
     for path, (old, new) in firing.changes.items():
         if isinstance(old, Term) or isinstance(new, Term):
             yield f"  {path} = {contents(new)}"

@@ -30,8 +30,8 @@ def predicate_name(term: Term) -> str:
 
 class Table:
     def __init__(self, columns: Mapping[str, Column], bounds: Sequence[Bound] = ()) -> None:
-        self.columns, self._bounds = columns, bounds
-        self._size = len(next(iter(columns.values())).cells)
+        self.columns, self.bounds = columns, bounds
+        self.size = len(next(iter(columns.values())).cells)
         self._sorted: dict[str, tuple[list[int], list[int]]] = {}
         self._indexes: dict[tuple[str, ...], Index] = {}
 
@@ -52,10 +52,10 @@ class Table:
             for filled, index in self._index(tuple(wanted)).items()
         ]
         numbers: Sequence[int] = hits[0] if len(hits) == 1 else list(merge(*hits))
-        for bound in self._bounds:
+        for bound in self.bounds:
             for limit in (fact.args[0] for fact in facts if fact.name == bound.limit):
                 numbers = self._within(numbers, bound, limit)
-        rows = map(self._row, numbers)
+        rows = map(self.row, numbers)
         return [listed(row) for row in rows if excluded.isdisjoint(row)]
 
     def _within(self, numbers: Sequence[int], bound: Bound, limit: Term) -> Sequence[int]:
@@ -65,7 +65,7 @@ class Table:
             fact = meaning(cells[number])
             return fact is None or (fact is not UNKNOWN and bound.operator(fact.args[0].key, limit.key))
 
-        if len(numbers) < self._size:
+        if len(numbers) < self.size:
             return list(filter(passes, numbers))
         # Nothing else narrows the search, so go by the column's order instead of through every row.
         if bound.column not in self._sorted:
@@ -77,7 +77,7 @@ class Table:
         cut = bisect_left(ordered, True, key=lambda number: passes(number) != is_upper)
         return sorted([*(ordered[:cut] if is_upper else ordered[cut:]), *wild])
 
-    def _row(self, number: int) -> list[Term]:
+    def row(self, number: int) -> list[Term]:
         facts = (meaning(cells[number]) for cells, meaning in self.columns.values())
         return [fact for fact in facts if fact and fact is not UNKNOWN]
 
@@ -86,7 +86,7 @@ class Table:
         if names not in self._indexes:
             columns = [map(self.columns[name].meaning, self.columns[name].cells) for name in names]
             by_cells: dict[Cells, list[int]] = {}
-            for number, key in enumerate(zip(*columns, strict=True) if names else repeat((), self._size)):
+            for number, key in enumerate(zip(*columns, strict=True) if names else repeat((), self.size)):
                 by_cells.setdefault(key, []).append(number)
             groups: dict[tuple[bool, ...], dict[Cells, list[int]]] = {}
             for key, numbers in by_cells.items():

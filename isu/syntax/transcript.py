@@ -18,7 +18,7 @@ from isu.syntax.parser import parse, require_ground, whole
 
 NOISE = "[noise]"
 _SCORE = re.compile(r"(?:^|\s)@\s?([-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)(?:e-\d++)?)$")
-_HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE", "SCOPE")
+_HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE", "SCOPE", "FACTS")
 MARKS = (*(f"{word}:" for word in _HEADERS), "---", *(f"{sign}>" for sign in "US?!CRG"))
 
 
@@ -80,6 +80,7 @@ class Dialogue:
     title: str
     span: Span
     exchanges: list[Exchange] = Factory(lambda: [Exchange()])
+    seed: int | None = None  # in place of the header's
 
 
 @define
@@ -129,6 +130,9 @@ def read_transcript(name: str, text: str) -> Transcript:
 def _add(transcript: Transcript, mark: Span, rest: Span) -> None:
     word = spelling(mark)
     if word.endswith(":"):
+        if word == "SEED:" and transcript.dialogues and transcript.dialogues[-1].exchanges == [Exchange()]:
+            transcript.dialogues[-1].seed = read_seed(rest)
+            return
         if transcript.dialogues or word[:-1] in transcript.header:
             raise Error(f"{word} can stand only once, before the first dialogue", mark)
         if not rest.text:
@@ -144,6 +148,12 @@ def _add(transcript: Transcript, mark: Span, rest: Span) -> None:
         meant = suggest(normalize("NFKC", mark.text).split(":")[0].strip().upper(), _HEADERS)
         fix = meant or "a line starts with U>, S>, ?>, !>, C>, R>, G>, --- or #"
         raise Error("this line has no mark that says what it is", mark, fix)
+
+
+def read_seed(span: Span) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,30}", span.text):
+        raise Error("a seed is a whole number", span)
+    return int(span.text)
 
 
 def _add_line(exchanges: list[Exchange], kind: str, mark: Span, rest: Span) -> None:

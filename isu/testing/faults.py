@@ -8,9 +8,9 @@ from attrs import Factory, frozen
 
 from isu import limits
 from isu.agent import Agent
+from isu.engine.choices import Choice, Option
 from isu.engine.explain import Derivation
 from isu.engine.faults import FAULTS, RuleError, located
-from isu.engine.run import Choice, Option
 from isu.engine.trace import Firing
 from isu.errors import Error
 from isu.model.display import Displayed

@@ -7,9 +7,10 @@ from random import Random
 
 from isu.agent import Agent
 from isu.model.state import State
-from isu.testing.faults import Fault, Step, diagnose, replay
+from isu.testing.faults import Step, diagnose, replay
 from isu.testing.scope import UNKNOWN_WORDS, Input, Scope, Space
 from isu.testing.search import Progress, Verdict, claimed
+from isu.testing.spread import Workers, spread
 from isu.testing.stepper import STUMBLES, Stepper
 from isu.testing.walks import by_shape
 
@@ -19,7 +20,7 @@ _WIDE = Scope(individuals=4, samples=2)
 
 
 class Fuzzer:
-    def __init__(self, agent: Agent, seed: int, stepper: Stepper | None = None) -> None:
+    def __init__(self, agent: Agent, seed: int | str, stepper: Stepper | None = None) -> None:
         self.agent, self.random = agent, Random(seed)
         self.stepper = stepper or Stepper(agent, Space(agent.program, _WIDE))
         self.space = self.stepper.space
@@ -91,15 +92,14 @@ class Fuzzer:
                 return steps[: index + 1]
         return None
 
-    def shrunk(self, steps: Sequence[Step], name: str) -> Fault:
-        def fault_of(candidate: Sequence[Step]) -> Fault | None:
-            return next((f for f in diagnose(self.agent, self.space, candidate) if f.name == name), None)
+    def shrunk(self, steps: Sequence[Step], name: str, rule: str | None) -> Sequence[Step]:
+        """Fewer and simpler steps that break the same property, through the same `rule` if one is given."""
 
-        fault = fault_of(
-            shrink(steps, lambda one: part if (part := self.failing_part(one)) and fault_of(part) else None)
-        )
-        assert fault
-        return fault
+        def still_fails(candidate: Sequence[Step]) -> Sequence[Step] | None:
+            faults = diagnose(self.agent, self.space, part) if (part := self.failing_part(candidate)) else ()
+            return part if any(fault.name == name and rule in (None, fault.rule) for fault in faults) else None
+
+        return shrink(steps, still_fails)
 
 
 def firing_states(agent: Agent, rule: str, most: int = 20) -> list[State]:
@@ -129,24 +129,59 @@ def _simpler(steps: Sequence[Step]) -> Iterator[Sequence[Step]]:
         yield from ([*steps[:index], variant, *steps[index + 1 :]] for variant in variants)
 
 
-def fuzz(agent: Agent, turns: int = TURNS, seed: int = 0, rule: str | None = None, progress: Progress = id) -> Verdict:
-    """Check invariants and contracts in random dialogues. With a `rule`, only faults of its making count."""
-    fuzzer, faults, taken, repeats = Fuzzer(agent, seed), dict[str, Fault](), 0, 0
-    stopped = f"its budget of {turns:,} turns"
+def _shard(
+    agent: Agent, turns: int, seed: int | str, rule: str | None, progress: Callable[[int], object]
+) -> tuple[dict[str, Sequence[Step]], int, set[str], str | None]:
+    """The steps to each fault, the turns taken, the rules that fired, and what stopped it early."""
+    fuzzer, faults, taken, repeats, stopped = Fuzzer(agent, seed), dict[str, Sequence[Step]](), 0, 0, None
     try:
         for taken, (steps, state) in enumerate(fuzzer.turns(turns), 1):
             if taken % 500 == 0:
-                progress(f"{taken:,} of {turns:,} turns")
+                progress(taken)
             for fault in () if state else diagnose(agent, fuzzer.space, steps):
                 if fault.name not in faults and rule in (None, fault.rule):
-                    small = fuzzer.shrunk(steps, fault.name)
-                    faults[fault.name] = small if rule in (None, small.rule) else fault
+                    faults[fault.name] = fuzzer.shrunk(steps, fault.name, rule)
                 repeats += 1
             if repeats > (200 if faults else 2_000):
                 stopped = "finding the same faults again and again"
                 break
     except KeyboardInterrupt:
         stopped = "an interruption"
-    unfired = [name for name in agent.program.theory.rules if name not in fuzzer.fired]
+    return faults, taken, set(fuzzer.fired), stopped
+
+
+def fuzz(
+    agent: Agent,
+    turns: int = TURNS,
+    seed: int = 0,
+    rule: str | None = None,
+    progress: Progress = id,
+    workers: Workers = 1,
+) -> Verdict:
+    """Check invariants and contracts in random dialogues. With a `rule`, only faults of its making count.
+
+    The budget is cut into independent runs in the same way for any number of workers.
+    """
+    found, taken, fired, stopped = dict[str, Sequence[Step]](), 0, set[str](), None
+
+    def report(more: int) -> None:
+        progress(f"{taken + more:,} of {turns:,} turns")
+
+    jobs = [
+        (agent, min(TURNS, turns - start), f"{seed} {start}" if start else seed, rule, report if workers == 1 else id)
+        for start in range(0, turns, TURNS)
+    ]
+    try:
+        for faults, count, rules, stopped in spread(_shard, jobs, workers):
+            found, taken, fired = faults | found, taken + count, fired | rules
+            if stopped:
+                break
+            report(0)
+    except KeyboardInterrupt:
+        stopped = "an interruption"
+    space = Space(agent.program, _WIDE)
+    reports = [one for name, steps in found.items() for one in diagnose(agent, space, steps) if one.name == name]
+    unfired = [name for name in agent.program.theory.rules if name not in fired]
     scope = f"random dialogues with up to 3 moves a turn, from seed {seed}"
-    return Verdict([*faults.values()], None, taken, scope, stopped, 0, claimed(agent, False), unfired)
+    stopped = stopped or f"its budget of {turns:,} turns"
+    return Verdict(reports, None, taken, scope, stopped, 0, claimed(agent, False), unfired)

@@ -10,7 +10,7 @@ from attrs import Factory, define
 
 from isu import files
 from isu.agent import Agent
-from isu.engine.run import Option
+from isu.engine.choices import Option
 from isu.errors import Error
 from isu.model.terms import Term
 from isu.syntax.transcript import Utterance
@@ -28,6 +28,7 @@ class Exchange:
     turns: list[Turn] = Factory(list)
     outcomes: list[Term] = Factory(list)
     choices: list[Option] = Factory(list)
+    by_hand: bool = False  # so that a replay makes the same choices, and asks no selector
 
     @cached_property
     def reply(self) -> tuple[object, ...]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from attrs import Factory, define
+from attrs import Factory, define, evolve
 
 from isu.agent import Agent
-from isu.engine.run import EVERYWHERE, Choice, Option, Selector
+from isu.engine.choices import Choice, Option, Selector
+from isu.engine.run import EVERYWHERE
 from isu.errors import Error
 from isu.model.terms import Term
 from isu.model.types import DATE, INDIVIDUAL
@@ -24,28 +25,37 @@ class Session:
     seed: int = 0
     picker: Selector | None = None
     exchanges: list[Exchange] = Factory(list)
+    facts: Sequence[Term] = ()
 
     @property
     def turn(self) -> Turn:
         return self.exchanges[-1].turns[-1]
 
     @property
+    def turns(self) -> list[Turn]:
+        return [turn for exchange in self.exchanges for turn in exchange.turns]
+
+    @property
+    def _past(self) -> Sequence[Turn]:
+        return self.turns if self.agent.selector else ()
+
+    @property
     def _speaker(self) -> Agent:
         return self.agent.with_selector(self.picker, EVERYWHERE) if self.picker else self.agent
 
     def start(self) -> None:
-        turn = self._speaker.start(seed=self.seed)
-        self.exchanges = [Exchange(None, [turn], choices=[*turn.choices])]
+        turn = self._speaker.start(seed=self.seed, facts=self.facts)
+        self.exchanges = [Exchange(None, [turn], choices=[*turn.choices], by_hand=bool(self.picker))]
 
     def say(self, utterance: Utterance) -> None:
-        turn = self._speaker.hear(self.turn.state, utterance)
-        self.exchanges.append(Exchange(utterance, [turn], choices=[*turn.choices]))
+        turn = self._speaker.hear(self.turn.state, utterance, self._past)
+        self.exchanges.append(Exchange(utterance, [turn], choices=[*turn.choices], by_hand=bool(self.picker)))
 
     def resume(self, outcome: Term) -> None:
-        turn, old = self._speaker.resume(self.turn.state, outcome), self.exchanges[-1]
+        turn, old = self._speaker.resume(self.turn.state, outcome, self._past), self.exchanges[-1]
         # A new exchange, since a branch of the dialogue may share the old one.
         parts = [*old.turns, turn], [*old.outcomes, outcome], [*old.choices, *turn.choices]
-        self.exchanges[-1] = Exchange(old.said, *parts)
+        self.exchanges[-1] = Exchange(old.said, *parts, old.by_hand or bool(self.picker))
 
     def perform(self) -> None:
         """Do the actions that the turn waits for, as far as they have functions."""
@@ -65,7 +75,7 @@ class Session:
                 if old.said and (self.turn.done or self.turn.request):
                     how = "ends" if self.turn.done else f"waits for the action {self.turn.request}"
                     return Error(f"the dialogue now {how} in turn {len(self.exchanges) - 1}")
-                self.picker = _as_before(old.choices) if old.choices else None
+                self.picker = _as_before(old.choices) if old.choices and old.by_hand else None
                 self.say(old.said) if old.said else self.start()
                 # An outcome is known only for the action that it came from.
                 for asking, outcome in zip(old.turns, old.outcomes, strict=False):
@@ -79,11 +89,16 @@ class Session:
 
     def transcript(self, folder: Path, title: str = "a chat") -> str:
         """The dialogue as a `.dialogue` file that will be found and replayed from this folder."""
-        lines = [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * any(e.choices for e in self.exchanges)
+        exchanges, is_stepped = self.exchanges, any(one.by_hand and one.choices for one in self.exchanges)
+        if is_stepped:  # then a selector's choices need lines for all that is asked in this mode
+            (again := evolve(self, exchanges=[])).replay(evolve(one, by_hand=True) for one in exchanges)
+            exchanges = again.exchanges
+        lines = [f"SEED: {self.seed}"] * bool(self.seed) + ["MODE: step"] * is_stepped
+        lines += [f"FACTS: {', '.join(map(str, self.facts))}"] * bool(self.facts)
         if DATE in self.agent.program.signature.extent(INDIVIDUAL).names and self.agent.today:
             lines.append(f"TODAY: {self.agent.today}")
-        in_words = bool(self.agent.program.domain.languages)
-        lines += ["", f"--- {title}", *recording.lines(self.exchanges, in_words)]
+        in_words = bool(self.agent.program.languages)
+        lines += ["", f"--- {title}", *recording.lines(exchanges, in_words)]
         return recording.transcript(self.agent, lines, folder)
 
 

@@ -1,19 +1,19 @@
 """Runs `.dialogue` files."""
 
-import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from isu import files, limits
 from isu.agent import Agent
+from isu.engine.choices import Choice, Option
 from isu.engine.explain import Derivation
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import SELECT
-from isu.engine.run import EVERYWHERE, Choice, Option
+from isu.engine.run import EVERYWHERE
 from isu.engine.trace import Firing
 from isu.engine.why import Why
 from isu.errors import Diagnostic, Error, Span, listing, suggest
@@ -21,7 +21,8 @@ from isu.model.display import Displayed
 from isu.model.state import State
 from isu.model.terms import Term
 from isu.resources.world import Resources
-from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_transcript
+from isu.syntax.parser import parse, require_ground
+from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_seed, read_transcript
 from isu.testing import recording
 from isu.testing.properties import violations
 from isu.testing.scope import Scope, read_scope
@@ -48,6 +49,10 @@ class Suite:
     seed: int
     mode: str | None
     scope: Scope  # of the search for a goal
+    facts: Sequence[Term] = ()
+
+    def seeded(self, dialogue: Dialogue) -> "Suite":
+        return self if dialogue.seed is None else evolve(self, seed=dialogue.seed)
 
 
 def open_suite(
@@ -76,14 +81,13 @@ def open_suite(
 def suite_of(transcript: Transcript, agent: Agent, seed: int | None = None) -> Suite:
     header = transcript.header
     if seed is None and (given := header.get("SEED")):
-        if not re.fullmatch(r"-?[0-9]{1,30}", given.text):
-            raise Error("a seed is a whole number", given)
-        seed = int(given.text)
+        seed = read_seed(given)
     if (mode := header.get("MODE")) and mode.text not in ("step", "replay"):
         raise Error("the modes are step and replay", mode)
     scope = read_scope(header["SCOPE"]) if "SCOPE" in header else Scope()
+    facts = [*map(require_ground, parse("terms", header["FACTS"]))] if "FACTS" in header else []
     _check(transcript, agent)
-    return Suite(transcript, agent, seed or 0, mode and mode.text, scope)
+    return Suite(transcript, agent, seed or 0, mode and mode.text, scope, facts)
 
 
 def _check(transcript: Transcript, agent: Agent) -> None:
@@ -120,12 +124,12 @@ def _check(transcript: Transcript, agent: Agent) -> None:
 
 def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], object] = id) -> Failure | None:
     """The first failure, if any. `watch` sees each turn of each exchange that passes."""
-    state = None
+    past, suite = list[Turn](), suite.seeded(dialogue)
     for exchange in dialogue.exchanges:
         place = (exchange.user and exchange.user.span) or dialogue.span
         turns: list[Turn] = []
         try:
-            _play(suite, exchange, state, turns, place)
+            play_exchange(suite, exchange, past, turns, place)
             if failure := next(_failures(suite, exchange, turns, place), None):
                 return failure
         except FAULTS as error:
@@ -138,7 +142,7 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
             watch(turn)
         if suite.mode == "replay" and turns[-1].done and exchange is not dialogue.exchanges[-1]:
             break
-        state = turns[-1].state
+        past += turns
     return None
 
 
@@ -146,23 +150,27 @@ def play(suite: Suite, dialogue: Dialogue) -> list[Turn]:
     """The turns that the user's side of a dialogue leads to, whatever the transcript expects of them."""
     turns: list[Turn] = []
     for exchange in dialogue.exchanges:
-        state, new = turns[-1].state if turns else None, list[Turn]()
-        _play(suite, exchange, state, new, dialogue.span)
+        play_exchange(suite.seeded(dialogue), exchange, turns, new := list[Turn](), dialogue.span)
         turns += new
     return turns
 
 
-def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Turn], place: Span) -> None:
+def play_exchange(suite: Suite, exchange: Exchange, past: Sequence[Turn], turns: list[Turn], place: Span) -> None:
+    """Add the exchange's turns to `turns`, as far as they go."""
     picks, outcomes, agent = deque(exchange.picks), deque(exchange.outcomes), suite.agent
     strict = suite.mode != "replay"  # a mended theory need not offer the choices that led to its fault
     if picks:
         doors = EVERYWHERE if suite.mode == "step" else EVERYWHERE - {"first"}
         agent = agent.with_selector(lambda choice: _option(picks.popleft(), choice, strict) if picks else None, doors)
-    turns.append(agent.hear(state, exchange.user) if state and exchange.user else agent.start(seed=suite.seed))
+    turns.append(
+        agent.hear(past[-1].state, exchange.user, past)
+        if past and exchange.user
+        else agent.start(seed=suite.seed, facts=suite.facts)
+    )
     while (request := turns[-1].request) and (outcomes or exchange.system or not strict):
         if not outcomes:
             raise Error(f"the turn waits for the action {request}", place, "give its outcome on an R> line")
-        turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0]))
+        turns.append(agent.resume(turns[-1].state, outcomes.popleft()[0], [*past, *turns]))
     if turns[-1].request and len(turns) > limits.ACTIONS:
         raise Error(f"the turn did not end within {limits.ACTIONS} actions", place)
     if not strict:
@@ -171,17 +179,17 @@ def _play(suite: Suite, exchange: Exchange, state: State | None, turns: list[Tur
         raise Error("no action was waiting for this outcome", outcomes[0][1])
     # With one option there is nothing to ask, so a pick for it is never used.
     fired = [Option(firing.name, firing.bindings) for turn in turns for firing in turn.trace] if picks else []
-    if unused := [pick for pick in picks if not any(_is_picked(option, pick) for option in fired)]:
+    if unused := [pick for pick in picks if not any(is_picked(option, pick) for option in fired)]:
         raise Error("the turn came to no choice for this line", unused[0].span)
 
 
-def _is_picked(option: Option, pick: Pick) -> bool:
+def is_picked(option: Option, pick: Pick) -> bool:
     return option.rule == pick.rule and pick.bindings.items() <= option.bindings.items()
 
 
 def _option(pick: Pick, choice: Choice, strict: bool) -> Option | None:
     for option in choice.options:
-        if _is_picked(option, pick):
+        if is_picked(option, pick):
             return option
     if not strict:
         return None
@@ -194,7 +202,7 @@ def _failures(suite: Suite, exchange: Exchange, turns: Sequence[Turn], place: Sp
     for claim in exchange.claims:
         if claim.early:
             yield from _claim_failures(suite, claim, turns)
-    if (expected := exchange.system) and not _agrees(expected, turns):
+    if (expected := exchange.system) and not agrees(expected, turns):
         yield Failure(Diagnostic("the system's turn is not as expected", expected.span), turns, expected)
     for claim in exchange.claims:
         if not claim.early:
@@ -206,7 +214,7 @@ def _failures(suite: Suite, exchange: Exchange, turns: Sequence[Turn], place: Sp
             yield Failure(Diagnostic(cause, place), turns, detail=broken.derivation)
 
 
-def _agrees(expected: Utterance, turns: Sequence[Turn]) -> bool:
+def agrees(expected: Utterance, turns: Sequence[Turn]) -> bool:
     if expected.words is not None:
         return expected.words.split() == (reply(turns, True).words or "").split()
     return _fits(expected.moves or (), reply(turns, False).moves or ())

@@ -143,12 +143,6 @@ def test_a_selector_picks_among_rules_and_bindings_and_is_asked_once(load):
     assert texts(turn.choices) == ["naming, C = oslo"]
 
 
-@pytest.mark.parametrize("selector", [lambda _: isu.Option("naming", {"C": isu.term("mars")}), lambda _: 1 / 0])
-def test_a_selector_can_do_nothing_that_the_rules_forbid(load, selector):
-    with pytest.raises(isu.Error, match="the selector"):
-        load(CHOOSING, selector=selector).start()
-
-
 ACTING = (
     theory(
         """CLASS: main

@@ -1,0 +1,82 @@
+"""What a selector is asked, and what it may answer."""
+
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
+from typing import Any, TypeAlias
+
+from attrs import frozen
+
+from isu.errors import clipped, counted
+from isu.model.state import State
+from isu.model.terms import Term
+
+
+@frozen(eq=False)
+class Option:
+    """An applicable rule, with one solution of its preconditions."""
+
+    rule: str
+    bindings: Mapping[str, Term]
+
+    def __str__(self) -> str:
+        return ", ".join([self.rule, *(f"{name} = {value}" for name, value in self.bindings.items())])
+
+
+@frozen(eq=False)
+class Choice:
+    """Which of these options of the class `name` shall fire in this state?
+
+    `past` has the turns before this one, as far as the caller gave them, and `heard` the user's moves in this one.
+    `again(selector)` gives the whole turn as it would go if that selector took over from here.
+    """
+
+    name: str
+    how: str  # choose; or, where a person steps through a turn, also first or random
+    state: State
+    options: tuple[Option, ...]
+    past: Sequence[Any] = ()
+    heard: Sequence[Term] = ()
+    earlier: Sequence[Option] = ()  # taken in this turn
+    again: Callable[["Selector"], Any] = id
+
+
+@frozen
+class Advice:
+    """A score from 0 to 1 for each option. The highest fires, unless the advice `abstains`."""
+
+    scores: Sequence[float]
+    by: str = "the selector"
+    abstains: bool = False
+
+
+# None leaves the choice to the rules.
+Selector: TypeAlias = Callable[[Choice], Option | Advice | Sequence[float] | None]
+
+
+@frozen(eq=False)
+class Decision:
+    """What came of asking. `index` is None where the rules' order decided."""
+
+    options: Sequence[Option]
+    index: int | None = None
+    advice: Advice | None = None
+    complaint: str | None = None
+
+
+def decision(options: Sequence[Option], answer: object) -> Decision:
+    """Raises ValueError, with the reason, for what is no answer."""
+    if answer is None:
+        return Decision(options)
+    if isinstance(answer, Option):
+        if answer not in options:
+            raise ValueError(f"{clipped(answer)} is not among the options")
+        return Decision(options, options.index(answer))
+    advice: Any = answer if isinstance(answer, Advice) else Advice(answer)  # type: ignore[arg-type]
+    scores = advice.scores
+    if not (hasattr(scores, "__len__") and len(scores) == len(options)) or isinstance(scores, Mapping | bytes):
+        raise ValueError(f"{clipped(repr(scores), 80)} is not an option, None or {counted(len(options), 'score')}")
+    scores = [scores[index] for index in range(len(options))]
+    if not all((type(score) is float or isinstance(score, Real)) and 0 <= float(score) <= 1 for score in scores):
+        raise ValueError(f"{clipped(repr(scores), 80)} are not scores from 0 to 1")
+    advice = Advice(tuple(map(float, scores)), clipped(advice.by, 80), bool(advice.abstains))
+    return Decision(options, None if advice.abstains else advice.scores.index(max(advice.scores)), advice)

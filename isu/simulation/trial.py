@@ -1,0 +1,127 @@
+"""Many simulated dialogues, and what they show, with 95% intervals."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from math import sqrt
+from statistics import fmean, stdev
+from typing import NamedTuple
+from warnings import catch_warnings
+
+from attrs import frozen
+
+from isu.agent import Agent, SelectorWarning
+from isu.errors import Error
+from isu.model.display import Displayed
+from isu.simulation.encounter import Encounter, Simulator
+from isu.testing import recording
+from isu.testing.spread import Workers, spread
+
+_Z, _BATCH = 1.96, 250
+
+
+class Outcome(NamedTuple):
+    succeeded: bool | None
+    reward: float
+    turns: int
+    complaints: Sequence[str]
+    lines: Sequence[str] = ()  # of a transcript, where one was asked for
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def mean(values: Sequence[float]) -> Estimate:
+    centre, margin = fmean(values), _Z * stdev(values) / sqrt(len(values)) if values[1:] else 0
+    return Estimate(centre, centre - margin, centre + margin)
+
+
+def share(hits: Sequence[bool | None]) -> Estimate:
+    """Wilson's interval, which holds near 0 and 1 too."""
+    size, rate = len(hits), fmean(map(bool, hits))
+    centre, scale = rate + _Z**2 / (2 * size), 1 + _Z**2 / size
+    margin = _Z * sqrt(rate * (1 - rate) / size + _Z**2 / (4 * size**2))
+    return Estimate(rate, max((centre - margin) / scale, 0), min((centre + margin) / scale, 1))
+
+
+@frozen(eq=False, repr=False)
+class Trial(Displayed):
+    """For each system, its outcomes with the same users in the same order."""
+
+    outcomes: Mapping[str, Sequence[Outcome]]
+    has_reward: bool = False
+    is_finished: bool = True
+
+    def _of(self, name: str | None) -> Sequence[Outcome]:
+        return self.outcomes[name or next(iter(self.outcomes))]
+
+    def success(self, name: str | None = None) -> Estimate | None:
+        hits = [outcome.succeeded for outcome in self._of(name)]
+        return None if None in hits else share(hits)
+
+    def turns(self, name: str | None = None) -> Estimate:
+        return mean([outcome.turns for outcome in self._of(name)])
+
+    def reward(self, name: str | None = None) -> Estimate:
+        return mean([outcome.reward for outcome in self._of(name)])
+
+    def gain(self, name: str, measure: str = "succeeded", over: str | None = None) -> Estimate:
+        """The difference from the first system, or another, user by user."""
+        pairs = zip(self._of(name), self._of(over), strict=True)
+        return mean([(getattr(one, measure) or 0) - (getattr(other, measure) or 0) for one, other in pairs])
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _transcript(encounter: Encounter, number: int) -> list[str]:
+    verdict = {True: "success", False: "failure", None: "no outcome"}[encounter.succeeded]
+    lines = ["", f"--- user {number}: {verdict}, reward {encounter.reward:g}", f"SEED: {encounter.seed}"]
+    lines += [f"# {fact}" for fact in encounter.goal]
+    return [*lines, *recording.lines(recording.exchanges(encounter.turns), encounter.simulator.in_words)]
+
+
+def _batch(simulator: Simulator, agents: Sequence[Agent], seed: int, numbers: range, keep: str) -> list[list[Outcome]]:
+    def outcome(agent: Agent, number: int) -> Outcome:
+        try:
+            met = simulator.run(agent, seed, number)
+        except Error as error:
+            raise Error(f"with user {number}: {error.cause}", error.place, error.fix) from None
+        succeeded, complaints = (
+            met.succeeded,
+            [c for turn in met.turns for c in turn.complaints] if agent.selector else (),
+        )
+        lines = _transcript(met, number) if keep == "all" or (keep and succeeded is False) else ()
+        reward = met.reward if "reward" in simulator.judgements else float(bool(succeeded))
+        return Outcome(succeeded, reward, met.length, complaints, lines)
+
+    with catch_warnings(action="ignore", category=SelectorWarning):  # the outcomes have them
+        return [[outcome(agent, number) for number in numbers] for agent in agents]
+
+
+def simulate(
+    simulator: Simulator,
+    systems: Mapping[str, Agent] | Agent,
+    dialogues: int = 1000,
+    seed: int = 0,
+    workers: Workers = 1,
+    keep: str = "",
+    progress: Callable[[str], object] = id,
+) -> Trial:
+    """User n depends on the seed and n alone. `keep` is "failures" or "all", for the transcripts of those."""
+    if dialogues < 1:
+        raise Error("a trial needs at least one dialogue")
+    named = {systems.theory.name: systems} if isinstance(systems, Agent) else systems
+    size = max(min(_BATCH, dialogues // 8), dialogues // 64, 1)
+    batches = [range(start, min(start + size, dialogues)) for start in range(0, dialogues, size)]
+    results: list[list[list[Outcome]]] = []
+    with suppress(KeyboardInterrupt):
+        for result in spread(_batch, [(simulator, [*named.values()], seed, batch, keep) for batch in batches], workers):
+            results.append(result)
+            progress(f"{batches[len(results) - 1].stop:,} of {dialogues:,} dialogues")
+    if not results:
+        raise KeyboardInterrupt
+    outcomes = {name: [one for result in results for one in result[index]] for index, name in enumerate(named)}
+    return Trial(outcomes, "reward" in simulator.judgements, len(results) == len(batches))
