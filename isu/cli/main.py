@@ -82,6 +82,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "--threshold": {**_CHANCE, "help": "below this score, the rules' own order decides (0)"},
     "--search": {**_CHANCE, "help": "the share of its choices at which a planner searches (as trained)"},
+    "--llm": {"metavar": "URL", "help": "an OpenAI-compatible endpoint, up to its /v1; any key is in ISU_LLM_KEY"},
+    "--model": {"metavar": "NAME", "help": "the language model to ask there"},
+    "--llm-as": {"metavar": "ROLE[,ROLE]", "help": "interpret, phrase or select; in simulate, also user or judge"},
+    "--llm-timeout": {"metavar": "SECONDS", "type": _count, "help": "how long to wait for the model (60)"},
     "--dialogues": {"metavar": "N", "type": _count, "help": "how many to simulate"},
     "--against": {"metavar": "RIVAL", "action": "append", "help": "a theory or a selector to try on the same users"},
     "--plot": {"metavar": "FILE", "help": "draw the results as an .svg, .png or .pdf file"},
@@ -110,7 +114,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "name": {"help": "the folder to make"},
 }
 _COMMON = "--language --seed --resources --json"
-_HOOKS = "--selector --threshold --search"
+_HOOKS = "--selector --threshold --search --llm --model --llm-as --llm-timeout"
 _USER = "--user --profiles --noise --over-answering --changes --indifference --patience --longest"
 _SCOPE = "--moves --depth --individuals --samples --expected --confidence --turns"
 _SEARCH = f"--save {_SCOPE} --states --seconds --megabytes"

@@ -37,6 +37,10 @@ def trial_lines(trial: Trial) -> Iterator[str]:
     size, each = len(trial.outcomes[first]), " each, with the same users" * bool(others)
     each += ", until interrupted" * (not trial.is_finished)
     yield f"{size:,} dialogue{'s' * (size != 1)}{each}; 95% intervals"
+    if trial.judge:
+        yield f"success is the opinion of the model {trial.judge}, not a measurement"
+        if unjudged := sum(one.succeeded is None for outcomes in trial.outcomes.values() for one in outcomes):
+            yield f"warning: it gave no verdict on {unjudged:,} of them, which count as failures"
     for name, outcomes in trial.outcomes.items():
         complaints = Counter(complaint for outcome in outcomes for complaint in outcome.complaints)
         for complaint, _ in complaints.most_common(1):
@@ -46,7 +50,8 @@ def trial_lines(trial: Trial) -> Iterator[str]:
 def plot(trial: Trial, kind: str) -> bytes:
     """Each system's success and turns, as points with their intervals. `kind` is svg, png or pdf."""
     names = [*trial.outcomes]
-    panels = {"success (%)": [Estimate(*(100 * x for x in one)) for one in map(trial.success, names) if one]}
+    success = "success (%)" + ", in a model's opinion" * bool(trial.judge)
+    panels = {success: [Estimate(*(100 * x for x in one)) for one in map(trial.success, names) if one]}
     panels |= {"turns": [*map(trial.turns, names)], "reward": [*map(trial.reward, names)] * trial.has_reward}
     panels = {label: estimates for label, estimates in panels.items() if estimates}
     drawing = needed("matplotlib.figure", "simulation").Figure((3 * len(panels) + 1.5, 1 + 0.4 * len(names)), 150)

@@ -22,6 +22,10 @@ GENERAL_USER, LONGEST = "agenda-user", 60
 _COOPERATIVE = Habits()
 
 
+class OutageError(Error):
+    """Something outside has failed. A trial stops there, and keeps the dialogues that are over."""
+
+
 def user_for(agent: Agent, name: str | None = None) -> Agent:
     """The theory of this name; or else user.isu beside the domain, or the general user."""
     path = agent.loaded.domain_path
@@ -34,6 +38,10 @@ def user_for(agent: Agent, name: str | None = None) -> Agent:
 
 class Simulator:
     """One kind of user, for the domain of `agent`. Several systems can meet the same users."""
+
+    judge = ""  # the language model whose opinion the outcomes are, if any
+    is_costly = False  # then a trial has each dialogue's outcome as soon as it is over
+    needs_goal = True
 
     def __init__(
         self,
@@ -52,6 +60,8 @@ class Simulator:
         self.draw: Callable[[Random], Sequence[Term]] = lambda _: ()
         if "FACTS" in self.user.program.layout.slots:
             if not self.goals.errands:
+                if not (self.needs_goal or profiles):
+                    return
                 fix = "give it a PLAN for a question that a TABLE answers or for an ACTION, or put a user.isu beside it"
                 raise Error(f"the domain {agent.program.domain.name} has nothing that a user could want", fix=fix)
             self.draw = (Profiles(self._profiles, self.goals) if self._profiles else self.goals).draw
@@ -80,8 +90,11 @@ class Simulator:
         )
         return {call.name: (call,) for call in calls if call.key in theory.definitions}
 
+    def meet(self, seed: int, number: int) -> "Encounter":
+        return Encounter(self, seed, number)
+
     def run(self, agent: Agent, seed: int, number: int) -> "Encounter":
-        encounter = Encounter(self, seed, number)
+        encounter = self.meet(seed, number)
         while not encounter.is_over:
             encounter.take(encounter.attempt(agent), agent)
         return encounter

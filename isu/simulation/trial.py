@@ -1,7 +1,6 @@
 """Many simulated dialogues, and what they show, with 95% intervals."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from math import sqrt
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from attrs import frozen
 from isu.agent import Agent, SelectorWarning
 from isu.errors import Error
 from isu.model.display import Displayed
-from isu.simulation.encounter import Encounter, Simulator
+from isu.simulation.encounter import Encounter, OutageError, Simulator
 from isu.testing import recording
 from isu.testing.spread import Workers, spread
 
@@ -53,13 +52,15 @@ class Trial(Displayed):
     outcomes: Mapping[str, Sequence[Outcome]]
     has_reward: bool = False
     is_finished: bool = True
+    judge: str = ""  # the language model whose opinion `success` is, if any
+    outage: OutageError | None = None  # what stopped it
 
     def _of(self, name: str | None) -> Sequence[Outcome]:
         return self.outcomes[name or next(iter(self.outcomes))]
 
     def success(self, name: str | None = None) -> Estimate | None:
         hits = [outcome.succeeded for outcome in self._of(name)]
-        return None if None in hits else share(hits)
+        return None if set(hits) == {None} else share(hits)
 
     def turns(self, name: str | None = None) -> Estimate:
         return mean([outcome.turns for outcome in self._of(name)])
@@ -78,6 +79,7 @@ class Trial(Displayed):
 
 def _transcript(encounter: Encounter, number: int) -> list[str]:
     verdict = {True: "success", False: "failure", None: "no outcome"}[encounter.succeeded]
+    verdict += f" in the opinion of the model {judge}" if (judge := encounter.simulator.judge) else ""
     lines = ["", f"--- user {number}: {verdict}, reward {encounter.reward:g}", f"SEED: {encounter.seed}"]
     lines += [f"# {fact}" for fact in encounter.goal]
     return [*lines, *recording.lines(recording.exchanges(encounter.turns), encounter.simulator.in_words)]
@@ -88,7 +90,8 @@ def _batch(simulator: Simulator, agents: Sequence[Agent], seed: int, numbers: ra
         try:
             met = simulator.run(agent, seed, number)
         except Error as error:
-            raise Error(f"with user {number}: {error.cause}", error.place, error.fix) from None
+            kind = OutageError if isinstance(error, OutageError) else Error
+            raise kind(f"with user {number}: {error.cause}", error.place, error.fix) from None
         succeeded, complaints = (
             met.succeeded,
             [c for turn in met.turns for c in turn.complaints] if agent.selector else (),
@@ -114,14 +117,19 @@ def simulate(
     if dialogues < 1:
         raise Error("a trial needs at least one dialogue")
     named = {systems.theory.name: systems} if isinstance(systems, Agent) else systems
-    size = max(min(_BATCH, dialogues // 8), dialogues // 64, 1)
+    size = 1 if simulator.is_costly else max(min(_BATCH, dialogues // 8), dialogues // 64, 1)
     batches = [range(start, min(start + size, dialogues)) for start in range(0, dialogues, size)]
     results: list[list[list[Outcome]]] = []
-    with suppress(KeyboardInterrupt):
+    outage = None
+    try:
         for result in spread(_batch, [(simulator, [*named.values()], seed, batch, keep) for batch in batches], workers):
             results.append(result)
             progress(f"{batches[len(results) - 1].stop:,} of {dialogues:,} dialogues")
+    except KeyboardInterrupt:
+        pass
+    except OutageError as error:
+        outage = error
     if not results:
-        raise KeyboardInterrupt
+        raise outage or KeyboardInterrupt
     outcomes = {name: [one for result in results for one in result[index]] for index, name in enumerate(named)}
-    return Trial(outcomes, "reward" in simulator.judgements, len(results) == len(batches))
+    return Trial(outcomes, "reward" in simulator.judgements, len(results) == len(batches), simulator.judge, outage)
