@@ -53,15 +53,11 @@ def shrewd_buyer(choice):
 
 
 def patient_teacher(choice):
-    """Confirm what was just told while more than one part is wrong. Hint once at a part, then tell it."""
+    """Hint at what has lapsed, and tell the rest. Confirm what was told whenever there are turns to spare."""
     state = choice.state
-    wrong = [str(part) for part in state["SHARED.WRONG"]]
+    wrong, left = [str(part) for part in state["SHARED.WRONG"]], 6 - state["PRIVATE.TURNS"].value
     lapsed = [f"hint, Part = {part}" for part in state["SHARED.LAPSED"]]
-    hinted = [f"correct, Part = {part}" for part in state["SHARED.HINTED"]]
-    fresh = ["confirm"] * (len(wrong) > 1)
-    return first_of(
-        choice, *fresh, *lapsed, *hinted, *(f"{act}, Part = {p}" for act in ("hint", "correct") for p in wrong)
-    )
+    return first_of(choice, *["confirm"] * (left > len(wrong)), *lapsed, *(f"correct, Part = {p}" for p in wrong))
 
 
 RULES_OF_THUMB = {"bargain": shrewd_buyer, "tutor": patient_teacher}
