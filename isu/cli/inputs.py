@@ -3,11 +3,17 @@
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from isu import files
 from isu.agent import Agent
-from isu.errors import Error, UnreadableError, clipped, listing
+from isu.errors import Error, UnreadableError, clipped, listing, suggest
 from isu.resources.world import Resources
+
+if TYPE_CHECKING:
+    from isu.llm import Endpoint
+
+_SYSTEM_ROLES, _SIMULATED_ROLES = ("interpret", "phrase", "select"), ("user", "judge")
 
 
 def expand(names: Iterable[str], *suffixes: str) -> list[Path]:
@@ -36,8 +42,46 @@ def resources(name: str | None) -> Resources:
     return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
 
 
+def model_roles(args: Namespace) -> dict[str, "Endpoint"]:
+    """The endpoint for each role that the options give a language model."""
+    given = {option: vars(args).get(option[2:].replace("-", "_")) for option in ("--llm", "--model", "--llm-as")}
+    if set(given.values()) == {None} and not vars(args).get("llm_timeout"):
+        return {}
+    if missing := [option for option, value in given.items() if not value]:
+        raise Error(f"a language model needs {listing(missing)} too", fix="give --llm URL --model NAME --llm-as ROLE")
+    if vars(args).get("side") == "system":
+        raise Error("--llm is not for a person who plays the system", fix="leave out --as system")
+    roles, known = [role.strip() for role in args.llm_as.split(",")], _SYSTEM_ROLES + _SIMULATED_ROLES
+    for role in roles:
+        if role not in known:
+            raise Error(
+                f"there is no role {clipped(role, 40)!r}", fix=suggest(role, known) or f"try {listing(known, 'or')}"
+            )
+        if role in _SIMULATED_ROLES and args.command != "simulate":
+            raise Error(f"the role {role} is for simulated dialogues", fix="use isu simulate")
+    from isu.llm.endpoint import SECONDS, Endpoint
+
+    return dict.fromkeys(roles, Endpoint(args.llm, args.model, args.llm_timeout or SECONDS))
+
+
 def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = None) -> Agent:
-    """The agent with the selectors that the options name, the first having priority."""
+    """The agent with the model and the selectors that the options name, or else with these selectors."""
+    if roles := model_roles(args):
+        from isu import llm
+
+        agent = agent.with_language(
+            llm.ModelInterpreter(roles["interpret"]) if "interpret" in roles else None,
+            llm.ModelPhraser(roles["phrase"]) if "phrase" in roles else None,
+        )
+        if "select" in roles and selectors is None:
+            if args.selector:
+                raise Error("a model's pick would overrule every --selector", fix="give one of them")
+            agent = agent.with_selector(llm.ModelSelector(roles["select"]))
+    return _with_selectors(agent, args, selectors)
+
+
+def _with_selectors(agent: Agent, args: Namespace, selectors: Sequence[str] | None) -> Agent:
+    """The first has priority."""
     if not (names := args.selector if selectors is None else selectors):
         if args.threshold is not None and not (
             args.selector or selectors is not None or getattr(args, "against", None)

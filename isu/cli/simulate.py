@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import fields
 
 from isu.agent import Agent
-from isu.cli.inputs import with_hooks
+from isu.cli.inputs import model_roles, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.cli.searching import agent_of, progress
 from isu.errors import Error
@@ -18,11 +18,25 @@ from isu.simulation.encounter import LONGEST
 from isu.testing import recording
 
 _MOST_FAILURES = 50
+_DIALOGUES, _DIALOGUES_WITH_MODEL = 1000, 20  # each request takes time, and may cost money
 
 
 def simulator_of(agent: Agent, args: Namespace) -> Simulator:
     habits = Habits(**{f.name: value for f in fields(Habits) if (value := getattr(args, f.name)) is not None})
-    return Simulator(agent, args.user, habits, args.profiles, getattr(args, "words", False), args.longest or LONGEST)
+    setting = agent, args.user, habits, args.profiles, getattr(args, "words", False), args.longest or LONGEST
+    if not (roles := model_roles(args)):
+        return Simulator(*setting)
+    if "interpret" in roles and not (args.words or "user" in roles):
+        raise Error("the model has nothing to interpret, since the user speaks in moves", fix="add --words")
+    if "phrase" in roles and roles.keys().isdisjoint({"user", "judge"}):
+        raise Error("the user hears moves, so nobody would read the model's words", fix="add the role user or judge")
+    if "user" in roles and (args.patience or args.over_answering is not None):
+        raise Error(
+            "--patience and --over-answering are not for a model as the user", fix="--longest bounds a dialogue"
+        )
+    from isu.llm import ModelSimulator
+
+    return ModelSimulator(*setting, played_by=roles.get("user"), judged_by=roles.get("judge"))
 
 
 def run(args: Namespace) -> int:
@@ -32,14 +46,16 @@ def run(args: Namespace) -> int:
         raise Error("--log already has the failures that --save would write", fix="give one of them")
     require_free(args.plot, (name := args.save or args.log) and f"{name.removesuffix('.dialogue')}.dialogue")
     plain = agent_of(args, args.theory)
-    systems = {" + ".join([plain.theory.name, *(args.selector or ())]): with_hooks(plain, args)}
+    roles = model_roles(args)
+    selectors = [args.model] if "select" in roles else args.selector or ()
+    systems = {" + ".join([plain.theory.name, *selectors]): with_hooks(plain, args)}
     for rival in args.against or ():
         is_selector = rival.endswith((".json", ".py"))
         system = with_hooks(plain, args, [rival]) if is_selector else with_hooks(agent_of(args, rival), args, [])
         systems[rival + "'" * (rival in systems)] = system
     keep = "all" if args.log else "failures" * bool(args.save)
     with progress() as update:
-        dialogues = args.dialogues or 1000
+        dialogues = args.dialogues or (_DIALOGUES_WITH_MODEL if roles else _DIALOGUES)
         trial = simulate(simulator_of(plain, args), systems, dialogues, args.seed or 0, args.workers or 1, keep, update)
     first, *others = (_as_data(trial, name) for name in systems)
     emit(first | {"against": others}) if args.json else show(trial)
@@ -50,6 +66,8 @@ def run(args: Namespace) -> int:
         complain(f"saved as {write_new(name.removesuffix('.dialogue') + '.dialogue', text)}")
     if args.plot:
         complain(f"saved as {write_new(args.plot, lambda _: plot(trial, Path(args.plot).suffix[1:]))}")
+    if trial.outage:
+        raise trial.outage
     return 0 if trial.is_finished else 130
 
 
@@ -61,4 +79,6 @@ def _as_data(trial: Trial, name: str) -> dict[str, object]:
         measures |= {"success_gain": trial.gain(name), "turns_gain": trial.gain(name, "turns")}
     for key, estimate in measures.items():
         data |= {key: estimate and estimate.value, f"{key}_interval": estimate and estimate[1:]}
+    if trial.judge:
+        data |= {"success_is_opinion_of": trial.judge, "unjudged": sum(one.succeeded is None for one in outcomes)}
     return data | {"selector_failures": sum(len(outcome.complaints) for outcome in outcomes)}

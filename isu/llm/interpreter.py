@@ -1,0 +1,64 @@
+"""From the user's words to moves."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from warnings import warn
+
+from attrs import frozen
+
+from isu import limits
+from isu.agent import Agent
+from isu.errors import Error
+from isu.llm.endpoint import Endpoint, Message, ModelWarning, RefusedError
+from isu.llm.notation import describe
+from isu.llm.prompts import AS_DATA, fields, joined, quoted, section, terms
+from isu.model.state import State
+from isu.model.terms import SYS, Term
+from isu.syntax.parser import parse_terms
+
+_NOTHING = "none"
+_TASK = (
+    "Translate what a user says to a dialogue system into dialogue moves. Answer with the moves alone, on one line,"
+    f" with commas between them, or with {_NOTHING} if no move fits. {AS_DATA}"
+)
+
+
+@frozen
+class ModelInterpreter:
+    endpoint: Endpoint
+
+    def __call__(self, agent: Agent, words: str, state: State) -> tuple[Sequence[Term], float]:
+        if len(words) > limits.UTTERANCE_CHARACTERS:
+            raise Error(f"an utterance can have at most {limits.UTTERANCE_CHARACTERS:,} characters")
+        if not words.strip():
+            return (), 1
+        context = _context(agent, state)
+        messages = [
+            Message("system", joined(_TASK, describe(agent, f"{words} {context}"))),
+            Message("user", joined(context, f"The user says: {quoted(words)}\nMoves:")),
+        ]
+        try:
+            return self.endpoint.read(messages, partial(_moves, agent)), 1
+        except RefusedError as error:
+            warn(f"{error.cause}; nothing is heard", ModelWarning, stacklevel=2)
+            return (), 1
+
+
+def _context(agent: Agent, state: State) -> str:
+    compiler = agent.compiler
+    found = compiler.find(compiler.expectation, state, {}) if compiler.expectation else ()
+    expected = terms(dict.fromkeys(solution["Move"] for solution in islice(found, 20)))
+    last = terms(state["LATEST_MOVES"]) if state["LATEST_SPEAKER"] is SYS else ""
+    # A theory that uses up its latest moves has put what they did into the shared state.
+    before = f"The system's last moves: {last}" if last else section("The dialogue's state", fields(state, "SHARED"))
+    return joined(before, expected and f"Some moves that would be relevant now: {expected}")
+
+
+def _moves(agent: Agent, answer: str) -> tuple[Term, ...]:
+    text = answer.strip("`\n ")
+    if not text:
+        raise Error("there is no answer", fix=f"Give moves, or {_NOTHING}.")
+    moves = () if text.casefold().rstrip(".") == _NOTHING else parse_terms(text)
+    agent.machine.accept(moves)
+    return moves

@@ -1,0 +1,29 @@
+"""A model's opinion of whether a dialogue has succeeded."""
+
+import re
+from collections.abc import Sequence
+
+from isu.errors import Error
+from isu.llm.endpoint import Endpoint, Message, RefusedError
+from isu.llm.prompts import AS_DATA, dialogue, joined, section
+from isu.turn import Turn
+
+_TASK = f"You judge a dialogue between a system and its user. Answer with yes or no alone. {AS_DATA}"
+_WITH_GOAL = "Did the user get all that they wanted, with nothing wrong in it?"
+_WITHOUT = "Has the dialogue achieved what it was for, so that the user's problem is solved or eased?"
+
+
+def opinion(endpoint: Endpoint, goal: Sequence[str], turns: Sequence[Turn]) -> bool | None:
+    """None where the model gives no verdict."""
+    said = dialogue(turns, [turn.text for turn in turns], 10_000)
+    question = joined(section("The goal", goal), section("The dialogue", said), _WITH_GOAL if goal else _WITHOUT)
+    try:
+        return endpoint.read([Message("system", _TASK), Message("user", question)], _verdict, tokens=20)
+    except RefusedError:
+        return None
+
+
+def _verdict(answer: str) -> bool:
+    if not (found := re.match(r"\W*(yes|no)\s*(?:[^\w\s]|$)", answer.casefold(), re.MULTILINE)):
+        raise Error("that is no verdict", fix="Answer with yes or no.")
+    return found[1] == "yes"

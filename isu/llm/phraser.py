@@ -1,0 +1,63 @@
+"""Other words for what the templates say."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from unicodedata import normalize
+from warnings import warn
+
+from attrs import frozen
+
+from isu.agent import Agent
+from isu.errors import Error
+from isu.language.words import cut
+from isu.llm.endpoint import Endpoint, Message, ModelWarning
+from isu.llm.prompts import AS_DATA, quoted
+from isu.model.signature import CALENDAR
+from isu.model.state import State
+from isu.model.terms import Kind, Term
+
+_TASK = (
+    "Reword a dialogue system's utterance so that it sounds natural, in the same language. Keep its meaning, and"
+    " keep every name and number as it is written and in the same order. A question stays a question: do not answer"
+    f" it. Add nothing. Reply with the new wording alone. {AS_DATA}"
+)
+_LONGEST = 1000  # a longer text would not come back whole
+
+
+@frozen
+class ModelPhraser:
+    endpoint: Endpoint
+
+    def __call__(self, agent: Agent, moves: Sequence[Term], state: State) -> str:
+        template = agent.speaker.say(moves, state)
+        if not 0 < len(template) <= _LONGEST:
+            return template
+        try:
+            answer = self.endpoint.ask([Message("system", _TASK), Message("user", f"Reword: {quoted(template)}")])
+        except Error as error:  # the turn has been taken, so something must be said
+            warn(f"{error.cause}; the template is said\n   {error.fix}", ModelWarning, stacklevel=2)
+            return template
+        text = " ".join(answer.strip('"“”').split())
+        is_faithful = (
+            0 < len(text) <= 2 * len(template) + 40
+            and _particulars(agent, text) == _particulars(agent, template)
+            and all(part in text for part in _literals(agent, moves, state) if part in template)
+        )
+        return text if is_faithful else template
+
+
+def _particulars(agent: Agent, text: str) -> list[object]:
+    """The numbers and individuals in their order, which tells "from A to B" from its reverse; and whether it asks."""
+    words, found = cut(text := normalize("NFKC", text)), list[object]()
+    for start, word in enumerate(words):
+        found += [word.text] * any(map(str.isdigit, word.text))
+        found += [term for _, term, *_ in agent.hearer.vocabulary.named(words, start)]
+    return [*found, "?" in text]
+
+
+def _literals(agent: Agent, terms: Iterable[Term], state: State) -> Iterator[str]:
+    """The words for the values in the moves that are no individuals with names of their own."""
+    for term in terms:
+        if term.kind in (Kind.STRING, Kind.NUMBER) or term.tag in CALENDAR:
+            yield agent.speaker.words_for(term, state, 1) or term.name
+        else:
+            yield from _literals(agent, term.args, state)

@@ -1,0 +1,45 @@
+"""A pick among the options that the rules allow."""
+
+import re
+from functools import partial
+
+from attrs import frozen
+
+from isu.engine.choices import Advice, Choice
+from isu.errors import Error, clipped
+from isu.llm.endpoint import Endpoint, Message
+from isu.llm.prompts import AS_DATA, dialogue, fields, joined, section, terms, user_line, within
+from isu.syntax.transcript import Utterance
+
+_TASK = (
+    "You choose the next step of a dialogue system. Each option is one of its rules, with values. Pick the one that"
+    f" best leads the dialogue to success. Answer with its number alone. {AS_DATA}"
+)
+
+
+@frozen
+class ModelSelector:
+    endpoint: Endpoint
+
+    def __call__(self, choice: Choice) -> Advice:
+        options = within(3000, (f"{n}. {clipped(option)}" for n, option in enumerate(choice.options, 1)))
+        # The moves, since a turn's text may cost a request of its own.
+        past = dialogue(choice.past, [terms(turn.moves) for turn in choice.past], 2000)
+        past += [user_line(Utterance(None, tuple(choice.heard)))] * bool(choice.heard)
+        question = joined(
+            section("The system's state", fields(choice.state)),
+            section("The dialogue so far", past),
+            section("Options", options),
+            "The number of the best option:",
+        )
+        messages = [Message("system", _TASK), Message("user", question)]
+        picked = self.endpoint.read(messages, partial(_number, len(options)), tokens=20)
+        scores = [float(number == picked) for number, _ in enumerate(choice.options, 1)]
+        return Advice(scores, f"the model {self.endpoint.model}")
+
+
+def _number(most: int, answer: str) -> int:
+    found = re.match(r"\W*?(-?[0-9]{1,6})\b", answer)
+    if not (found and 1 <= int(found[1]) <= most):
+        raise Error("that is not the number of an option", fix=f"Answer with a number from 1 to {most}.")
+    return int(found[1])

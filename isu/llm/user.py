@@ -1,0 +1,51 @@
+"""What a model says as the user."""
+
+from collections.abc import Sequence
+
+from isu import limits
+from isu.agent import Agent
+from isu.errors import clipped
+from isu.llm.endpoint import Endpoint, Message
+from isu.llm.prompts import AS_DATA, dialogue, joined, quoted, section, within
+from isu.model.terms import Term, compound
+from isu.turn import Turn
+
+_END = "END"
+_TASK = (
+    "You play a person who talks to a dialogue system about {domain}, in the language {language}. Write only that"
+    " person's next line: one short sentence. Reply to what the system said last, and keep to your goal. Write"
+    " {end} alone when you have what you came for, or give up. "
+)
+_NO_GOAL = "Make up a plausible reason for being in this dialogue, and stay with it."
+# The facts of a goal: the move by which a user would tell each, and what it means.
+_FACTS = {
+    "wonder": ("ask", "wants to find out"),
+    "wish": ("request", "wants this done"),
+    "want": ("answer", "requires"),
+    "either": ("answer", "does not mind, but if pressed would say"),
+    "rather": ("answer", "changes their mind on the way, to"),
+}
+
+
+def goal_lines(user: Agent, goal: Sequence[Term]) -> list[str]:
+    lines = []
+    for fact in goal:
+        if fact.name in _FACTS and fact.args:
+            move, meaning = _FACTS[fact.name]
+            words = user.speaker.words_for(compound(move, fact.args[0]), None)
+            lines.append(clipped(f"The user {meaning}: {fact.args[0]}" + (f", or {quoted(words)}" if words else "")))
+    return within(2000, lines)
+
+
+def next_line(endpoint: Endpoint, user: Agent, goal: Sequence[Term], turns: Sequence[Turn], seed: int) -> str | None:
+    """None where the user leaves."""
+    task = _TASK.format(domain=user.program.domain.name, language=user.lexicon.language, end=_END)
+    messages = [
+        Message(
+            "system", joined(task + AS_DATA, section("Your goal, as the user", goal_lines(user, goal)) or _NO_GOAL)
+        ),
+        Message("user", "\n".join([*dialogue(turns, [turn.text for turn in turns], 4000), "User:"])),
+    ]
+    # A model that goes on to write the system's lines too is cut off.
+    line = endpoint.ask(messages, seed=seed, tokens=80).split("\n")[0].removeprefix("User:").strip(' "“”')
+    return None if line.rstrip(".") == _END else line[: limits.UTTERANCE_CHARACTERS]
