@@ -16,6 +16,7 @@ from isu.syntax import tree
 from isu.testing.scope import Scope, Space
 
 MOST_EXTRAS = 2  # requests besides the main one
+_NEAREST = 12  # a limit is one of so many that come closest to the row's own value
 
 
 @frozen
@@ -86,12 +87,20 @@ class Goals:
         domain, theory = self.agent.program.domain, self.agent.theory
         if not (sort := domain.predicates[predicate]):
             return [constant(predicate), negate(constant(predicate))]
-        found = [compound(predicate, v) for v in domain.individuals.get(sort) or self._space.terms(t.Named(sort), 1)]
+        members = domain.individuals.get(sort) or self._bounded(predicate) or self._space.terms(t.Named(sort), 1)
+        found = [compound(predicate, member) for member in members]
         test = (tree.Call(theory.span, "invalid", (tree.Variable(theory.span, "P"),)),)
         if not theory.definitions.get(test[0].key):
             return found
         state = self.agent.start().state
         return [p for p in found if not any(self.agent.compiler.find(test, state, {"P": p}))] or found
+
+    def _bounded(self, limit: str) -> list[Term]:
+        """The values in the columns that this predicate bounds, which show its scale."""
+        tables = self.agent.world.tables
+        columns = [table.columns[bound.column] for table in tables for bound in table.bounds if bound.limit == limit]
+        facts = (meaning(cell) for cells, meaning in columns for cell in dict.fromkeys(cells))
+        return list(dict.fromkeys(fact.args[0] for fact in facts if fact and fact.args))
 
     def draw(self, random: Random) -> list[Term]:
         errand = random.choice(self.errands)
@@ -107,7 +116,8 @@ class Goals:
             for bound in table.bounds:
                 if own := known.get(bound.column):
                     limits = [p for p in self.values(bound.limit) if bound.operator(own.args[0].key, p.args[0].key)]
-                    known[bound.limit] = random.choice(limits) if limits else compound(bound.limit, own.args[0])
+                    limits.sort(key=lambda limit: limit.args[0].key, reverse=bound.operator(1, 0))
+                    known[bound.limit] = random.choice(limits[:_NEAREST] or [compound(bound.limit, own.args[0])])
         return [known.get(name) or random.choice(self.values(name)) for name in errand.asked if self.values(name)]
 
     def personal(self, wants: Sequence[Term], requests: Sequence[Term], random: Random) -> list[Term]:
