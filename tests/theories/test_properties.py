@@ -19,6 +19,8 @@ SETTINGS = [
     ("route", "edis", Scope(individuals=1), 2),
     ("town", "kos", Scope(), 1),
     ("debate", "commitments", Scope(), 3),
+    ("housing", "broker", EXPECTED, 2),
+    ("support", "supporter", Scope(individuals=1), 2),
 ]
 everywhere = pytest.mark.parametrize(
     ("domain", "theory", "scope", "turns"), SETTINGS, ids=[f"{Path(row[0]).stem}-{row[1]}" for row in SETTINGS]
