@@ -11,6 +11,7 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import Error
 from isu.llm.endpoint import Endpoint, Message, ModelWarning, RefusedError
+from isu.llm.examples import examples
 from isu.llm.notation import describe
 from isu.llm.prompts import AS_DATA, fields, joined, quoted, section, terms
 from isu.model.state import State
@@ -34,15 +35,19 @@ class ModelInterpreter:
         if not words.strip():
             return (), 1
         context = _context(agent, state)
-        messages = [
-            Message("system", joined(_TASK, describe(agent, f"{words} {context}"))),
-            Message("user", joined(context, f"The user says: {quoted(words)}\nMoves:")),
-        ]
+        messages = [Message("system", joined(_TASK, describe(agent, f"{words} {context}"), context))]
+        for said, moves in examples(agent, words):
+            messages += [_question(said), Message("assistant", terms(moves))]
+        messages.append(_question(words))
         try:
             return self.endpoint.read(messages, partial(_moves, agent)), 1
         except RefusedError as error:
             warn(f"{error.cause}; nothing is heard", ModelWarning, stacklevel=2)
             return (), 1
+
+
+def _question(words: str) -> Message:
+    return Message("user", f"The user says: {quoted(words)}")
 
 
 def _context(agent: Agent, state: State) -> str:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from isu.agent import Agent
-from isu.llm.prompts import foremost, joined, quoted, section, within
+from isu.llm.prompts import foremost, section, within
 from isu.model import types as t
 from isu.model.terms import Kind, Term, notation
-from isu.syntax import tree
-from isu.syntax.printer import written
 
 _MOVE = "USER_MOVE"
 _OPEN = {t.INT: "a whole number", t.REAL: "a number", t.STRING: "text in double quotes", t.ANY: "any term"}
@@ -15,14 +13,7 @@ _CALENDAR = {t.DATE: "date(YEAR, MONTH, DAY)", t.TIME: "time(HOUR, MINUTE)"}
 
 
 def describe(agent: Agent, hint: str) -> str:
-    phrases = [phrase for phrase in agent.lexicon.own if not phrase.is_said]
-    meanings = (
-        ("".join(p if isinstance(p, str) else f"{{{written(p)}}}" for p in phrase.parts), phrase.subject)
-        for phrase in phrases
-        if not (isinstance(phrase.subject, tree.Pattern) and phrase.subject.kind is Kind.LIST)
-    )
-    examples = foremost(600, ((f"{quoted(words)} means {written(move)}", words) for words, move in meanings), hint)
-    return joined(section("The notation of moves", within(5000, _grammar(agent, hint))), section("Phrases", examples))
+    return section("The notation of moves", within(5000, _grammar(agent, hint)))
 
 
 def _grammar(agent: Agent, hint: str) -> Iterator[str]:
@@ -42,7 +33,7 @@ def _grammar(agent: Agent, hint: str) -> Iterator[str]:
             options = type_.options if isinstance(type_, t.OneOf) else definitions[t.PREDICATION.name]
             return [form for option in options for form in forms(option)]
         if isinstance(type_, t.Form) and type_.kind is Kind.WH:
-            return [(notation(Kind.WH, "", [name]), name) for name, _ in forms(t.Exactly(_askable(agent)))]
+            return [(notation(Kind.WH, "", [name]), name) for name, _ in forms(definitions[t.PREDICATE.name][0])]
         return [(text := spelt(type_), text)]
 
     def spelt(type_: t.Type) -> str:
@@ -64,7 +55,3 @@ def _grammar(agent: Agent, hint: str) -> Iterator[str]:
     yield f"<{_MOVE}> = {alternatives(agent.program.user_moves)}"
     for name in reached:  # it grows on the way
         yield f"<{name}> = {(_OPEN | _CALENDAR).get(name) or alternatives(*definitions.get(name.name, ()))}"
-
-
-def _askable(agent: Agent) -> frozenset[Term]:
-    return frozenset(agent.program.signature.extent(t.PREDICATE).members)

@@ -26,7 +26,7 @@ def within(characters: int, lines: Iterable[str]) -> list[str]:
     return lines[: sum(1 for _ in takewhile(lambda total: total <= characters, totals))]
 
 
-def foremost(characters: int, items: Iterable[tuple[str, str]], hint: str) -> list[str]:
+def foremost(characters: int, items: Iterable[tuple[str, str]], hint: str, most: int | None = None) -> list[str]:
     """The lines that fit, in their order. Each comes with words, and those that share most with the hint are kept."""
     pairs, wanted = dict(items), set(spelling(hint))
 
@@ -34,7 +34,7 @@ def foremost(characters: int, items: Iterable[tuple[str, str]], hint: str) -> li
         words = set(spelling(pairs[line]))
         return -len(words & wanted), len(words - wanted)
 
-    kept = set(within(characters, sorted(pairs, key=distance)))
+    kept = set(within(characters, sorted(pairs, key=distance)[:most]))
     return [line for line in pairs if line in kept]
 
 

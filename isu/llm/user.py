@@ -6,11 +6,12 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import clipped
 from isu.llm.endpoint import Endpoint, Message
-from isu.llm.prompts import AS_DATA, dialogue, joined, quoted, section, within
+from isu.llm.prompts import AS_DATA, joined, quoted, section, within
 from isu.model.terms import Term, compound
-from isu.turn import Turn
+from isu.testing.recording import exchanges
+from isu.turn import Turn, reply
 
-_END = "END"
+_END, _REMEMBERED = "END", 10
 _TASK = (
     "You play a person who talks to a dialogue system about {domain}, in the language {language}. Write only that"
     " person's next line: one short sentence. Reply to what the system said last, and keep to your goal. Write"
@@ -33,19 +34,23 @@ def goal_lines(user: Agent, goal: Sequence[Term]) -> list[str]:
         if fact.name in _FACTS and fact.args:
             move, meaning = _FACTS[fact.name]
             words = user.speaker.words_for(compound(move, fact.args[0]), None)
-            lines.append(clipped(f"The user {meaning}: {fact.args[0]}" + (f", or {quoted(words)}" if words else "")))
+            lines.append(
+                clipped(f"The user {meaning}: {fact.args[0]}" + (f", in words {quoted(words)}" if words else ""))
+            )
     return within(2000, lines)
 
 
 def next_line(endpoint: Endpoint, user: Agent, goal: Sequence[Term], turns: Sequence[Turn], seed: int) -> str | None:
     """None where the user leaves."""
     task = _TASK.format(domain=user.program.domain.name, language=user.lexicon.language, end=_END)
-    messages = [
-        Message(
-            "system", joined(task + AS_DATA, section("Your goal, as the user", goal_lines(user, goal)) or _NO_GOAL)
-        ),
-        Message("user", "\n".join([*dialogue(turns, [turn.text for turn in turns], 4000), "User:"])),
-    ]
+    aim = section("Your goal, as the user", goal_lines(user, goal)) or _NO_GOAL
+    messages = [Message("system", joined(task + AS_DATA, aim))]
+    # The model's own lines are the assistant's. Given a transcript, a small model copies it.
+    for exchange in exchanges(turns)[-_REMEMBERED:]:
+        if exchange.said and messages[1:]:
+            messages.append(Message("assistant", clipped(exchange.said.words or "", 400)))
+        heard = quoted(clipped(reply(exchange.turns, True).words or "", 400))
+        messages.append(Message("user", f"The system says: {heard}\nWrite your reply."))
     # A model that goes on to write the system's lines too is cut off.
     line = endpoint.ask(messages, seed=seed, tokens=80).split("\n")[0].removeprefix("User:").strip(' "“”')
-    return None if line.rstrip(".") == _END else line[: limits.UTTERANCE_CHARACTERS]
+    return None if line.upper().rstrip(".") == _END else line[: limits.UTTERANCE_CHARACTERS]
