@@ -4,10 +4,10 @@ import shlex
 from collections.abc import MutableMapping
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from isu import files, shipped
 from isu.agent import Agent, load
-from isu.analysis.sections import keyword
 from isu.errors import Error, counted
 from isu.syntax import tree
 from isu.syntax.parser import parse_file
@@ -16,10 +16,12 @@ _USAGE = "write %%isu NAME, or %%isu NAME BASE, where BASE is an agent or a doma
 
 
 class Cells:
-    """Each cell is a file that is never written, so that a later one can name its theory."""
+    """Each cell is a file that is never written. An agent keeps the texts that it was made from."""
 
     def __init__(self, variables: MutableMapping[str, Any]) -> None:
-        self._variables, self._theories = variables, dict[str, str]()
+        self._variables = variables
+        self._texts = WeakKeyDictionary[Agent, dict[Path, str]]()
+        self._by_theory: dict[str, Agent] = {}
 
     def run(self, line: str, cell: str) -> Agent:
         """Load the cell, and give the agent the name that the line begins with."""
@@ -29,33 +31,37 @@ class Cells:
             raise Error("the first line must name the agent to make", fix=_USAGE) from None
         if not name.isidentifier() or rest[1:] or name in rest:
             raise Error(f"cannot use the line %%isu {line}", fix=f"{_USAGE} other than NAME")
-        base = self._base(rest[0]) if rest else None
-        text = f"\n{cell}"  # as the editor counts lines
-        document = parse_file(f"{name}.isu", text)
-        headings = {keyword(one): one.name.name for one in document.declarations if isinstance(one, tree.Heading)}
+        base, text = self._base(rest[0]) if rest else None, f"\n{cell}"  # as the editor counts lines
+        declared = parse_file(f"{name}.isu", text).declarations
+        headings = {one.keyword: one for one in declared if isinstance(one, tree.Heading)}
         if base and "DOMAIN" in headings:
             raise Error("this cell has a domain of its own", fix=f"write %%isu {name}")
-        parent = base.loaded.theory_paths[-1] if base else None
-        if parent and "THEORY" not in headings:
-            text += f"\nTHEORY: {name} EXTENDS: {parent.stem}\n"
-        stem = headings.get("THEORY", name)
-        folder = parent.parent if parent and ("THEORY" not in headings or parent.parent != shipped.THEORIES) else Path()
-        path, theories = folder / f"{stem}.isu", self._theories | {stem: text}
-        with files.drafted({folder / f"{other}.isu": source for other, source in theories.items()} | self._own(base)):
+        own, parent = headings.get("THEORY"), base
+        if own and not (own.other and base and own.other.name == base.theory.name):
+            parent = self._by_theory.get(own.other.name) if own.other else None
+        texts = {path: old for one in filter(None, (base, parent)) for path, old in self._texts.get(one, {}).items()}
+        # A parent is looked up beside the file, and by its own file's name.
+        folder = parent.loaded.theory_paths[-1].parent if parent else _home(base)
+        if parent and not own:
+            text += f"\nTHEORY: {name} EXTENDS: {parent.loaded.theory_paths[-1].stem}\n"
+        path = folder / f"{own.name.name if own else name}.isu"
+        while not own and (path in texts or path.exists() or (shipped.THEORIES / path.name).exists()):
+            path = path.with_stem(f"{path.stem}_")
+        with files.drafted(texts := texts | {path: text}):
             loaded = files.open_program(base.loaded.domain_path, path) if base else files.open_program(path)
             language, functions = (base.lexicon.language, base.world.functions) if base else (None, {})
             agent = Agent(loaded, language, functions, not base, base.today if base else None)
-        self._theories, self._variables[name] = theories, agent
+        self._texts[agent], self._by_theory[path.stem], self._variables[name] = texts, agent, agent
         return agent
 
     def _base(self, word: str) -> Agent:
         held = self._variables.get(word)
         return held if isinstance(held, Agent) else load(word)
 
-    def _own(self, base: Agent | None) -> dict[Path, str]:
-        """The cell that a base has its domain from, if it does."""
-        path = base.loaded.domain_path if base else None
-        return {path: self._theories[path.stem]} if path and not path.exists() and path.stem in self._theories else {}
+
+def _home(base: Agent | None) -> Path:
+    folder = base.loaded.theory_paths[-1].parent if base else Path()
+    return Path() if folder == shipped.THEORIES else folder
 
 
 def register(shell: Any) -> None:

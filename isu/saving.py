@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Callable, Container
 from hashlib import sha256
 from pathlib import Path
@@ -45,13 +46,14 @@ def stamp(path: Path) -> str:
 
 
 def rewrite(path: Path, text: str) -> None:
-    """Replace a file's text in one step, keeping its line ends and permissions."""
+    """Replace a file's text in one step, keeping its line ends, byte-order mark and permissions."""
     try:
         path = path.resolve()
         with path.open("r+b") as old:  # which also refuses a file that is read-only
-            newline = "\r\n" if old.readline().endswith(b"\r\n") else "\n"
+            first = old.readline()
+        newline, mark = "\r\n" if first.endswith(b"\r\n") else "\n", "\ufeff" * first.startswith(BOM_UTF8)
         with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
-            (new := Path(folder, path.name)).write_text(text, encoding="utf-8", newline=newline)
+            (new := Path(folder, path.name)).write_text(mark + text, encoding="utf-8", newline=newline)
             shutil.copymode(path, new)
             os.replace(new, path)
     except (OSError, ValueError) as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from attrs import define, frozen
 
-from isu.engine.choices import Option
+from isu.engine.choices import Decision, Option
 from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
 from isu.engine.run import Run
@@ -98,9 +98,14 @@ class Turn(Displayed):
         return tuple(self._call[1].choices) if self._call[1] else ()
 
     @property
+    def decisions(self) -> Sequence[Decision]:
+        """What came of each question to a selector, with its scores."""
+        return tuple(self._call[1].decisions) if self._call[1] else ()
+
+    @property
     def complaints(self) -> list[str]:
         """Where the selector failed, so that the rules' order decided."""
-        return [made.complaint for made in self._call[1].decisions if made.complaint] if self._call[1] else []
+        return [made.complaint for made in self.decisions if made.complaint]
 
     @property
     def expected(self) -> tuple[Term, ...]:

@@ -34,6 +34,20 @@ def test_cells_build_on_cells(shell):
     assert (str(state["COUNT"]), str(state["OUT"][0])) == ("2", "hello")
 
 
+def test_a_cell_changes_no_other_theory(shell):
+    agent_of(shell, "ibis1 trip", SILENT)
+    agent_of(shell, "other fares", "THEORY: qud EXTENDS: ibis2")
+    assert "selectReask" in agent_of(shell, "plain trip", "INIT: clear(SHARED.LM)").theory.rules
+    assert agent_of(shell, "desk travel", "DROP: selectGreet").theory.name == "desk"
+
+
+def test_a_layer_lies_on_its_base_as_that_was_made(shell):
+    agent_of(shell, "quiet trip", SILENT)
+    agent_of(shell, "second quiet", "DROP: selectAsk")
+    agent_of(shell, "quiet trip", "DROP: selectAnswer")
+    assert agent_of(shell, "third second", "DROP: hearAsk").theory.classes["selectMove"] == ["selectAnswer"]
+
+
 def test_a_theory_of_its_own_in_a_loaded_domain(shell):
     shell.run_cell("german = isu.load('travel', language='de')")
     assert repr(agent_of(shell, "mine german", "THEORY: plain EXTENDS: ibis2")) == "<Agent travel, plain, de>"

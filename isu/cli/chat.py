@@ -17,8 +17,7 @@ from isu.cli.output import complain, emit, show
 from isu.engine.choices import Choice, Option
 from isu.errors import Error, counted, printable, suggest
 from isu.saving import write_new
-from isu.syntax.parser import parse_term, whole
-from isu.syntax.transcript import utterance
+from isu.syntax.parser import parse_term
 from isu.testing.session import Session, first_difference
 from isu.turn import Turn, origin, reply
 
@@ -112,12 +111,9 @@ class Chat:
                 emit(self._data([]) | {"output": str(result)}) if self.args.json else show(result)
         elif self.session.turn.done:
             raise EOFError
-        elif self.session.turn.request:
-            self.session.resume(parse_term(line.removeprefix("/")))
-            self._report(len(self.session.exchanges[-1].turns) - 1)
         else:
-            self.session.say(utterance(whole("<input>", line)))
-            self._report()
+            self.session.enter(line)
+            self._report(len(self.session.exchanges[-1].turns) - 1)
 
     def _report(self, first: int = 0) -> None:
         """Perform the actions that have a function, and show the latest exchange from its turn `first` on."""

@@ -101,7 +101,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--words": {"action": "store_true", "help": "the user speaks in words, which the system has to interpret"},
     "--workers": {"metavar": "N|URL", "type": _workers, "help": "processes to use, or a Dask scheduler's address"},
     "--as": {"dest": "side", "choices": ["user", "system"], "help": "as the system, you talk to a simulated user"},
-    "--rounds": {"metavar": "N", "type": int, "help": "of a planner's self-play (4)"},
+    "--rounds": {"metavar": "N", "type": int, "help": "of a planner's self-play (3)"},
     "kind": {"choices": ["memory", "forgetful", "imitation", "planner"]},
     "examples": {"nargs": "*", "metavar": "PATH", "help": ".dialogue files, or folders of them"},
     "what": {"choices": ["state", "rule", "theory", "derivation", "why", "fields", "automaton"]},

@@ -11,8 +11,6 @@ from isu.cli.searching import agent_of, scope_and_bounds
 from isu.errors import Error, counted, listing, suggest
 from isu.render import WIDTH, to_html, to_latex, to_svg
 from isu.saving import write_new
-from isu.syntax.parser import whole
-from isu.syntax.transcript import utterance
 from isu.testing.automaton import unfold
 from isu.testing.recording import Exchange, exchanges
 from isu.testing.session import Session
@@ -58,8 +56,9 @@ def run(args: Namespace) -> int:
         return 0
     text += f"% {_MARK}\n" if kind == "latex" else f"<!-- {_MARK} -->\n"
     ours = []
-    with suppress(OSError, ValueError):
-        ours = [Path(args.out).resolve()] * (_MARK in Path(args.out).read_text("utf-8").rstrip().rpartition("\n")[2])
+    with suppress(OSError, ValueError, RuntimeError):
+        out = Path(args.out).expanduser()
+        ours = [out.resolve()] * (_MARK in out.read_text("utf-8").rstrip().rpartition("\n")[2])
     write_new(args.out, lambda _: text, ours, suffix="")
     return 0
 
@@ -100,7 +99,7 @@ def _said(args: Namespace) -> tuple[Agent, Sequence[Exchange]]:
     session.start()
     session.perform()
     for line in args.say or ():
-        session.say(utterance(whole("--say", line.strip())))
+        session.enter(line)
         session.perform()
     return agent, session.exchanges
 

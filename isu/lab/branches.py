@@ -99,6 +99,7 @@ class Picking:
     """Something that takes a turn, tried again with one more answer each time until no choice is left open."""
 
     take: Callable[[], None]
+    said: str
     answers: list[int | None] = Factory(list)
     choice: Choice | None = None
     to_the_end: bool = False  # the rules decide whatever comes after the answers

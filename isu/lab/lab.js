@@ -10,7 +10,8 @@ function send(request) {
   if (typing && request.do !== "edit") flush(request.do === "save");
   document.body.ariaBusy = ++waiting > 0;
   return (queue = queue.then(async () => {
-    const draft = ["edit", "save"].includes(request.do) ? { file, stamp, text: text.value } : {};
+    const draft = ["edit", "save"].includes(request.do) ? { file, stamp, text: text.value }
+      : ["revert", "refresh"].includes(request.do) ? { file } : {}; // another tab may have opened another
     const before = text.value;
     const room = String(Math.max(40, Math.floor($("#state").clientWidth / parseFloat(getComputedStyle($("#state")).fontSize) * 2)));
     const body = JSON.stringify({ ...request, ...draft, room });
@@ -54,10 +55,12 @@ function show(reply, request, hasTyped) {
     row.ariaCurrent = true;
     (row.nextElementSibling?.matches(".exchange") ? row : row.nextElementSibling ?? row).scrollIntoView({ block: "nearest" });
   }
+  if (changed.has("branches")) $("#branches [aria-current]").scrollIntoView({ block: "nearest" });
   if (changed.has("timeline")) $(".step[aria-current]")?.scrollIntoView({ block: "nearest" });
   if (changed.has("state")) $("#state .isu :is(ins, del)")?.scrollIntoView({ block: "nearest" });
   $("#hand").ariaPressed = reply.byHand;
   $("#stale").hidden = !reply.stale;
+  if (reply.stale && !file) setTab("edit");
   if (reply.editor) openFile(reply.editor, request.do, hasTyped);
   if (reply.code !== undefined && !hasTyped) code.innerHTML = reply.code, number();
   if (reply.copy) navigator.clipboard.writeText(reply.copy).catch(() => tell("The browser refuses to copy.", true));
@@ -74,7 +77,8 @@ function openFile(editor, action, hasTyped) {
   ({ file, stamp } = editor);
   if (text.value !== editor.text && !(hasTyped && isSame)) {
     if (action === "revert") text.focus(), text.select(), document.execCommand("insertText", false, editor.text); // undoable
-    text.value = editor.text;
+    else $("#editor").append(text); // which ends its undo history, or that would go on in the new text
+    if (text.value !== editor.text) text.value = editor.text;
     if (!isSame) text.setSelectionRange(0, 0), text.scrollTo(0, 0);
   }
   const [start, end] = editor.place.map((index) => [...editor.text].slice(0, index).join("").length);
@@ -147,11 +151,6 @@ document.addEventListener("submit", async (event) => {
   const { error } = await send(request);
   if (request.do === "say" && error) $("#say").value ||= request.text;
   if (request.do === "keep") error ? ($(".fault", form).textContent = error) : $("#keep").close();
-});
-
-$("#stored").addEventListener("change", ({ target }) => {
-  if (target.value) send({ do: "replay", index: target.value });
-  target.value = "";
 });
 
 const MOVES = {

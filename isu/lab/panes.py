@@ -10,7 +10,7 @@ from isu.engine.why import Origin, Why
 from isu.errors import Error, Span, clipped
 from isu.lab.branches import changes
 from isu.lab.markup import Content, Markup, button, joined, tag, typeset
-from isu.lab.workbench import Workbench, records
+from isu.lab.workbench import Workbench, place_of, records
 from isu.render import derivations, reasons
 from isu.render.boxes import Line
 from isu.render.matrices import is_chosen, matrix
@@ -26,7 +26,7 @@ _ROOM, _MOST_OPTIONS = 200, 200  # the browser breaks the lines of an explanatio
 
 def title(bench: Workbench) -> Content:
     agent = bench.agent
-    return f"{agent.program.domain.name} · {agent.theory.name} · {agent.lexicon.language}"
+    return f"{agent.program.domain.name} · {agent.theory.name} · {agent.lexicon.language}" * bench.project.has_loaded
 
 
 def branches(bench: Workbench) -> Content:
@@ -35,10 +35,11 @@ def branches(bench: Workbench) -> Content:
 
 
 def stored(bench: Workbench) -> Iterator[Content]:
-    yield tag("option", "Open a test…", value="")
+    if not bench.stored:
+        yield tag("p.hint", "The project has no .dialogue file for this domain and language.")
     for file, group in groupby(enumerate(bench.stored), lambda pair: pair[1][0].span.source.name):
-        options = (tag("option", dialogue.title or "(untitled)", value=index) for index, (_, dialogue) in group)
-        yield tag("optgroup", options, label=Path(file).name)
+        yield tag("h3", Path(file).name)
+        yield (button("replay", one.title or "(untitled)", look="problem", dialog="", index=i) for i, (_, one) in group)
 
 
 def _said(exchange: Exchange) -> str:
@@ -78,6 +79,8 @@ def chat(bench: Workbench) -> Iterator[Content]:
         system = _said(exchange) if turns[-1].moves or not turns[-1].request else None
         was = _said(old) if old and old.turns else None
         yield _row(number, said and str(said), heard, deeds, system, was)
+    if bench.picking and bench.picking.said:
+        yield tag("div.exchange.unplayed", tag("span.user", bench.picking.said))
     if branch.stop:
         yield tag("pre.fault", str(branch.stop))
     yield from (tag("div.exchange.unplayed", tag("span.user", str(one.said) or "silence")) for one in branch.rest)
@@ -143,7 +146,7 @@ def explained_rule(bench: Workbench) -> tree.Rule | None:
 
 
 def _edit(label: str, span: Span) -> Markup:
-    return button("open", label, look="quiet", tab="edit", file=span.source.name, start=span.start, end=span.end)
+    return button("open", label, look="quiet", tab="edit", **place_of(span))
 
 
 def explanation(bench: Workbench) -> Content:

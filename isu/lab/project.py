@@ -3,18 +3,25 @@
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from attrs import frozen
 
 from isu import files, saving, shipped
 from isu.agent import Agent
-from isu.errors import Diagnostic, Error
+from isu.agent import load as load_agent
+from isu.errors import Diagnostic, Error, UnreadableError
 
 
 @frozen
 class Draft:
     text: str
     stamp: str  # of the file that the text was made from
+
+
+def _text(path: Path) -> str:
+    """As the parser sees it, so that the places of faults are right."""
+    return normalize("NFC", files.read(path))
 
 
 class Project:
@@ -27,7 +34,18 @@ class Project:
         self._tables: list[Path] = []
         self.layers: list[Path] = []
         self.parts: list[Path] = []
-        self.agent = self.load()
+        self.has_loaded = False
+        self.failure: Error | None = None
+        try:
+            self.agent = self.load()
+        except UnreadableError:
+            raise
+        except Error as error:  # the editor must open on what it may have saved itself; any agent can stand in
+            faulty = [Path(found.place.source.name) for found in error.diagnostics if found.place]
+            self.failure, self.agent = error, load_agent(shipped.THEORIES / "qud.isu")
+            self.parts = [*filter(self.is_own, (*faulty, *files.isu_files(self._home)))]
+            if not self.parts:
+                raise
 
     @property
     def _home(self) -> Path:
@@ -41,6 +59,7 @@ class Project:
     def load(self) -> Agent:
         self._seen = self._stamps()
         agent = self._load(self._domain, theory=self._theory)
+        self.has_loaded = True
         self.layers, self.parts = [*agent.loaded.theory_paths], files.domain_files(self._domain)
         self._tables = [Path(name.span.source.name).parent / name.name for name, _ in agent.program.domain.tables]
         self._seen = self._stamps() | self._seen
@@ -60,11 +79,11 @@ class Project:
 
     def open(self, path: Path) -> Draft:
         stamp = saving.stamp(path)
-        return self.drafts.get(path) or Draft(files.read(path), stamp)
+        return self.drafts.get(path) or Draft(_text(path), stamp)
 
     def edit(self, path: Path, draft: Draft) -> None:
         self.drafts[path] = draft
-        if draft.stamp == saving.stamp(path) and draft.text == files.read(path):
+        if draft.stamp == saving.stamp(path) and draft.text == _text(path):
             del self.drafts[path]
 
     def diagnostics(self) -> Sequence[Diagnostic]:

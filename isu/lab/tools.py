@@ -9,7 +9,7 @@ from unicodedata import is_normalized
 
 from isu.errors import Error
 from isu.lab.markup import Content, Markup, button, tag, typeset
-from isu.lab.workbench import Workbench
+from isu.lab.workbench import Workbench, place_of
 from isu.render import derivations
 from isu.render.findings import summary
 from isu.syntax.highlight import styled
@@ -34,7 +34,7 @@ def problems(bench: Workbench) -> Iterator[Content]:
         fix = found.fix and tag("span.hint", f" — {found.fix}")
         if (place := found.place) and Path(place.source.name) in bench.project.files:
             look = f"problem.{found.severity}"
-            yield button("open", parts, fix, look=look, file=place.source.name, start=place.start, end=place.end)
+            yield button("open", parts, fix, look=look, **place_of(place))
         else:
             yield tag(f"p.problem.{found.severity}", parts, fix)
     if not bench.diagnostics:

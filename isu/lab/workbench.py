@@ -5,19 +5,19 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
 from isu import files, limits
 from isu.agent import Agent
 from isu.engine.why import Origin, Why
-from isu.errors import Diagnostic, Error, counted
+from isu.errors import Diagnostic, Error, Span, counted
 from isu.lab.branches import Branch, Picking, changes
 from isu.lab.project import Draft, Project
 from isu.lab.searches import Search
 from isu.model.state import State
-from isu.syntax.parser import parse_term, whole
-from isu.syntax.transcript import Dialogue, Transcript, read_transcript, utterance
+from isu.syntax.transcript import Dialogue, Transcript, read_transcript
 from isu.testing import faults, transcripts
 from isu.testing.bounds import Bounds
 from isu.testing.fuzzing import fuzz
@@ -35,6 +35,12 @@ def number(text: str, least: int = 0, most: int = 10**9) -> int:
     raise Error(f"{text[:40] or 'an empty field'} is not a whole number from {least:,} to {most:,}")
 
 
+def place_of(span: Span) -> dict[str, Any]:
+    """The arguments of `do_open` that select it."""
+    line = span.source.text[span.start - span.column + 1 :].partition("\n")[0]
+    return {"file": span.source.name, "line": span.line, "column": span.column, "length": len(span.text), "text": line}
+
+
 class Workbench:
     def __init__(self, project: Project, seed: int) -> None:
         self.project, self.agent, self.seed = project, project.agent, seed
@@ -43,9 +49,9 @@ class Workbench:
         self.picking: Picking | None = None
         self.subject: Why | Origin | None = None  # what is explained, if not the current step
         self.search: Search | None = None
-        self.broken: Error | None = None  # why the files on disk are not the rules at work
+        self.broken = project.failure  # why the files on disk are not the rules at work
         self.file, self.place = project.files[0], (0, 0)  # what the editor has open, and what to select in it
-        self.diagnostics: Sequence[Diagnostic] = self.agent.warnings
+        self.diagnostics: Sequence[Diagnostic] = self.broken.diagnostics if self.broken else self.agent.warnings
         self.hidden = _bulky(self.agent)
         self.stored = self._stored()
         self.do_new()
@@ -59,8 +65,8 @@ class Workbench:
     def _fork(self, turn: int) -> None:
         self._add(self.branch.until(turn, f"{next(self._numbers)}: from turn {turn}"))
 
-    def _take(self, take: Callable[[], None]) -> None:
-        self.picking = Picking(take) if self.by_hand else None
+    def _take(self, take: Callable[[], None], said: str = "") -> None:
+        self.picking = Picking(take, said) if self.by_hand else None
         if self.picking:
             return self._go_on()
         take()
@@ -84,18 +90,18 @@ class Workbench:
         self._conclude()
 
     def do_say(self, text: str) -> None:
+        if not self.project.has_loaded:
+            raise Error("there are no rules to talk to yet", fix="mend the errors under Edit, and save")
         if len(text) > limits.LINE_CHARACTERS:
             raise Error(f"a line can have at most {limits.LINE_CHARACTERS:,} characters")
         if self.branch.rest:  # which must not be lost
             self._fork(len(self.branch.exchanges) - 1)
-        session, text = self.branch.session, text.strip()
-        if session.turn.request:
-            return self._take(partial(session.resume, parse_term(text.removeprefix("/"))))
-        self._take(partial(session.say, utterance(whole("<input>", text))))
+        self._take(partial(self.branch.session.enter, text), text)
 
     def do_undo(self) -> None:
-        branch, self.picking = self.branch, None
-        if branch.rest:
+        if self.picking:
+            return self.do_cancel()
+        if (branch := self.branch).rest:
             branch.rest, branch.stop = branch.rest[:-1], branch.stop if branch.rest[1:] else None
         else:
             branch.session.undo()
@@ -161,7 +167,7 @@ class Workbench:
         """Take the current turn again in a new branch, with the rules picked by hand."""
         said, self.by_hand = self.branch.exchange.said, True
         self._fork(max(self.branch.turn - 1, 0))
-        self._take(partial(self.branch.session.say, said) if said else self.branch.session.start)
+        self._take(partial(self.branch.session.say, said) if said else self.branch.session.start, str(said or ""))
 
     def do_pick(self, index: str = "") -> None:
         if self.picking and self.picking.choice:
@@ -224,15 +230,23 @@ class Workbench:
 
     # Editing
 
-    def do_open(self, file: str = "", start: str = "0", end: str = "0") -> None:
-        self.file, self.place = self.project.file(file) if file else self.file, (number(start), number(end))
+    def do_open(self, file: str = "", line: str = "", column: str = "1", length: str = "0", text: str = "") -> None:
+        """Unsaved edits may have moved the line, so the nearest one with the same text is taken."""
+        path = self.project.file(file) if file else self.file
+        lines, self.file = self.project.open(path).text.split("\n"), path
+        if line:
+            same = [index for index, other in enumerate(lines) if other == text]
+            index = min(same, key=lambda index: abs(index + 1 - number(line)), default=number(line) - 1)
+            start = sum(len(other) + 1 for other in lines[:index]) + number(column) - 1
+            self.place = start, start + number(length)
 
     def do_edit(self, file: str, text: str, stamp: str) -> None:
         self.project.edit(self.project.file(file), Draft(text, stamp))
         self.diagnostics = self.project.diagnostics()
 
-    def do_revert(self) -> None:
-        self.project.drafts.pop(self.file, None)
+    def do_revert(self, file: str) -> None:
+        files.read(path := self.project.file(file))  # the draft stays if there is nothing to go back to
+        self.file, _ = path, self.project.drafts.pop(path, None)
         self.diagnostics = self.project.diagnostics()
 
     def do_save(self, file: str, text: str, stamp: str) -> None:
@@ -242,8 +256,9 @@ class Workbench:
         where = f"Saved {saved.name}." if saved == path else f"Saved to a copy, {saved}."
         self.notice = f"{where} {self._reload()}"
 
-    def do_refresh(self) -> None:
+    def do_refresh(self, file: str = "") -> None:
         """Take up what another editor has saved."""
+        self.file = next((path for path in self.project.files if str(path) == file), self.file)
         if self.project.has_changed():
             self.notice = f"The files have changed on disk. {self._reload()}"
         self.stored = self._stored()
@@ -256,6 +271,7 @@ class Workbench:
             self.broken, self.diagnostics = error, error.diagnostics
             errors = sum(found.severity == "error" for found in error.diagnostics)
             return f"With {counted(errors, 'error')}, the dialogue stays under the earlier rules."
+        self.hidden = self.hidden if self.agent.program.layout == agent.program.layout else _bulky(agent)
         self.agent, self.broken, self.picking, self.subject = agent, None, None, None
         self.diagnostics = self.project.diagnostics() if self.project.drafts else agent.warnings
         self.file = self.file if self.file in self.project.files else self.project.files[0]

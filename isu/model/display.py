@@ -10,6 +10,6 @@ class Displayed:
         return draw(self)
 
     def _repr_html_(self) -> str:
-        from isu.render import to_html
+        from isu.render import for_notebook
 
-        return to_html(self)
+        return for_notebook(self)

@@ -18,7 +18,7 @@ from isu.model.terms import Kind, Term, constant, entries, keyed, listed
 from isu.model.types import Container, Map, Record, Type, a
 
 FORMAT = 1
-_STEP = re.compile(r"\[.*?\](?=[.\[]|$)|[^.\[]+")
+STEP = re.compile(r"\[.*?\](?=[.\[]|$)|[^.\[]+")
 
 # Two slots come before the theory's own: the random counter, and what a paused turn does when it goes on.
 RANDOM, PAUSE, FIRST_FIELD = 0, 1, 2
@@ -78,7 +78,7 @@ class State(Displayed):
         """What a path holds, and its type. The path is text, or field names and map keys."""
         value, so_far = self._view(self.layout.root, ""), "the state"
         held: Type = self.layout.root
-        for step in _STEP.findall(path) if isinstance(path, str) else path:
+        for step in STEP.findall(path) if isinstance(path, str) else path:
             if isinstance(held, Map) and (isinstance(step, Term) or step[0] == "["):
                 text = str(step) if isinstance(step, Term) else step[1:-1].strip()
                 found = [entry for key, entry in value.items() if str(key) == text]

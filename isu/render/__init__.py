@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from isu.errors import Error
+
 WIDTH = 80
 
 # The imports wait, because a chat that prints text comes through this package too.
@@ -23,3 +25,11 @@ def to_html(value: object, paths: Sequence[str] = (), width: int = 100, standalo
     from isu.render import html, layout
 
     return html.html(layout.boxes(value, paths, width), standalone)
+
+
+def for_notebook(value: object) -> str:
+    """What cannot be drawn says why, in place of a traceback."""
+    try:
+        return to_html(value)
+    except Error as error:
+        return to_html(error)

@@ -62,6 +62,7 @@ _SPECIAL = re.compile(
 )
 _FENCES = {"[": "[", "]": "]", "{": r"\{", "}": r"\}", "⟨": r"\langle", "⟩": r"\rangle", "": "."}
 _FRAMES = {"none": "inner sep=0", "single": "frame", "double": "frame,double", "dashed": "frame,dashed"}
+_NOT_IN_OT1 = "«»„ðÐþÞđĐŋŊąĄęĘįĮųŲ"
 _WIDE_FONTS = ("Noto Serif CJK SC", "Songti SC", "SimSun", "FandolSong-Regular.otf")
 _OTHER_FONTS = ("Noto Serif", "DejaVu Serif", "Times New Roman", "FreeSerif.otf")
 
@@ -121,7 +122,7 @@ def _picture(picture: Picture) -> Iterator[str]:
     # The layout is for Times; other faces are wider. TeX also knows no length above 16,383 pt.
     scale = min(1.15, 1200 / max(picture.size))
     down = round(picture.size[1] * scale, 1)
-    yield r"\resizebox{!}{\ifdim" + rf"{down}em>.85\textheight.85\textheight\else{down}em\fi}}{{%"
+    yield r"\resizebox{!}{\ifdim" + rf"{down}em>.65\textheight.65\textheight\else{down}em\fi}}{{%"
     yield rf"\begin{{tikzpicture}}[x={scale:.3}em,y=-{scale:.3}em,frame/.style={{draw,rounded corners,fill=black!5}}]"
     yield r"\useasboundingbox (0,0) rectangle ({:.1f},{:.1f});".format(*picture.size)
     for arrow in picture.arrows:
@@ -148,6 +149,7 @@ def latex(boxes: Sequence[Box], standalone: bool) -> str:
         else ""
     )
     if not standalone:
+        note += "% With pdfLaTeX, it needs \\usepackage[T1]{fontenc}.\n" * any(char in body for char in _NOT_IN_OT1)
         return f"% Needs \\usepackage{{{packages}}}.\n{note}{macros}{body}"
     preamble = f"\\documentclass{{article}}\n\\usepackage{{{packages}}}\n\\usepackage[margin=2.5cm]{{geometry}}\n"
     return f"{note}{preamble}{_fonts(foreign)}{macros}\\begin{{document}}\n{body}\\end{{document}}\n"

@@ -65,7 +65,7 @@ def _boxes(value: object, paths: Sequence[str], room: int) -> Iterator[Box]:
             yield column(prose(text, room, "remark" if text[0] == " " else "plain") for text in summary(value))
         case Automaton():
             yield from automaton_boxes(value, room)
-        case Displayed():
+        case Displayed() | Error():
             yield derivations.verbatim(value)
         case [*items]:
             yield from (box for item in items for box in _boxes(item, paths, room))

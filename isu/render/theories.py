@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from isu.analysis.access import access
+from isu.analysis.access import access, ends, overlap
 from isu.analysis.program import Program
 from isu.analysis.theory import Fields, Theory, fields_of, is_record
 from isu.model.state import State
 from isu.render.boxes import Box, Grid, Line, Run, column, length, line
-from isu.render.matrices import is_chosen
 from isu.render.wrapping import broken, formula, prose, typeset
 from isu.syntax import tree
 from isu.syntax.highlight import comment_above
@@ -105,18 +104,15 @@ def access_table(program: Program, paths: Sequence[str]) -> Iterator[Box]:
     theory, blank = program.theory, State.blank(program.layout)
     for path in paths:
         blank.at(path)
-    columns = paths or [*program.layout.slots]
+    columns = paths or [*ends(program.layout.root)]
     rows = [
         [line("class", "remark"), line("rule", "remark"), *(Line([Run(c, "field")], upright=True) for c in columns)]
     ]
     homes = {name: group for group, members in reversed(theory.classes.items()) for name in members}
     order, last = {name: index for index, name in enumerate(n for m in theory.classes.values() for n in m)}, None
     for name in sorted(theory.rules, key=lambda name: order.get(name, -1)):
-        sets = zip("rw", access(program, theory.rules[name]), strict=True)
-        marks = [
-            (letter, column) for letter, slots in sets for column in columns for s in slots if is_chosen(s, [column])
-        ]
-        cells = [Line([Run(m, "name" if m == "w" else "plain") for m in "rw" if (m, c) in marks]) for c in columns]
+        sets = list(zip((Run("r"), Run("w", "name")), access(program, theory.rules[name]), strict=True))
+        cells = [Line([mark for mark, found in sets if any(overlap(one, c) for one in found)]) for c in columns]
         rows.append([line(homes.get(name, "") * (homes.get(name) != last), "remark"), line(name), *cells])
         last = homes.get(name)
     yield Grid(rows, ruled=True)

@@ -1,8 +1,22 @@
-"""Move selectors that combine, remember, imitate or plan."""
+"""Move selectors that combine, remember, imitate or plan. The names are imported on use, since some need NumPy."""
 
-from isu.selectors.arbitration import combine
-from isu.selectors.demonstrations import demonstrations
-from isu.selectors.memory import Memory
-from isu.selectors.storage import load, save
+from importlib import import_module
+from typing import Any
 
-__all__ = ["Memory", "combine", "demonstrations", "load", "save"]
+_HOMES = {
+    "combine": "arbitration",
+    "demonstrations": "examples",
+    "Memory": "memory",
+    "Policy": "policy",
+    "Planner": "planner",
+    "train_planner": "training",
+    "load": "storage",
+    "save": "storage",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

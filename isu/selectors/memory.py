@@ -8,7 +8,7 @@ from typing import Any, Self
 from attrs import frozen
 
 from isu.engine.choices import Advice, Choice
-from isu.selectors.demonstrations import Demonstration
+from isu.selectors.examples import Demonstration
 
 
 @frozen

@@ -2,18 +2,17 @@
 
 import json
 import os
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from isu import files, limits
+from isu import files, limits, selectors
 from isu.agent import Agent
 from isu.engine.choices import Selector
 from isu.errors import Error
 from isu.saving import write_new
 
 FORMAT = 1
-_HOMES = {"Memory": "memory", "Policy": "policy", "Planner": "planner"}
+_KINDS = ("Memory", "Policy", "Planner")
 
 
 def save(selector: Any, agent: Agent, path: str | os.PathLike[str]) -> Path:
@@ -26,7 +25,7 @@ def save(selector: Any, agent: Agent, path: str | os.PathLike[str]) -> Path:
 def load(path: str | os.PathLike[str], agent: Agent, search: float | None = None) -> Selector:
     """`search` is the share of its choices at which a planner shall search."""
     data = files.read_json(Path(path), limits.SELECTOR_BYTES)
-    if not isinstance(data, dict) or str(data.get("selector")) not in _HOMES:
+    if not isinstance(data, dict) or str(data.get("selector")) not in _KINDS:
         raise Error(f"{path} is not a trained selector", fix="isu train makes one")
     if data.get("format") != FORMAT:
         raise Error(f"{path} has the format {data.get('format')}, and this version of isu reads format {FORMAT}")
@@ -34,7 +33,7 @@ def load(path: str | os.PathLike[str], agent: Agent, search: float | None = None
         trained, here = data.get("theory"), agent.theory.name
         change = "has changed since" if trained == here else f"is not the theory {here}"
         raise Error(f"{path} was trained on {trained}, which {change}", fix="train it again")
-    kind = getattr(import_module(f"isu.selectors.{_HOMES[data['selector']]}"), data["selector"])
+    kind = getattr(selectors, data["selector"])
     try:
         selector = kind.from_json(data)
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, Error) as error:

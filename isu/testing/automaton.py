@@ -14,7 +14,7 @@ from isu.testing.comparison import DOORS, Speaking
 from isu.testing.scope import Input, Scope, Space
 from isu.testing.stepper import Stepper
 
-NARROWER = "narrow it with --individuals 1, --expected or --turns N, or use a smaller domain"
+NARROWER = "allow fewer turns (--turns), moves (--only, --expected) or individuals, or use a smaller domain"
 _Place = tuple[State, Sequence[Term]]  # a state, and what the system said on the way into it
 
 

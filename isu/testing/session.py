@@ -11,7 +11,8 @@ from isu.engine.run import EVERYWHERE
 from isu.errors import Error
 from isu.model.terms import Term
 from isu.model.types import DATE, INDIVIDUAL
-from isu.syntax.transcript import Utterance
+from isu.syntax.parser import parse_term, whole
+from isu.syntax.transcript import Utterance, utterance
 from isu.testing import recording
 from isu.testing.recording import Exchange
 from isu.turn import Turn
@@ -56,6 +57,12 @@ class Session:
         # A new exchange, since a branch of the dialogue may share the old one.
         parts = [*old.turns, turn], [*old.outcomes, outcome], [*old.choices, *turn.choices]
         self.exchanges[-1] = Exchange(old.said, *parts, old.by_hand or bool(self.picker))
+
+    def enter(self, line: str) -> None:
+        """A line as a person types it: the user's turn, or the outcome of the action that is waiting."""
+        if self.turn.request:
+            return self.resume(parse_term(line.strip().removeprefix("/")))
+        self.say(utterance(whole("<input>", line.strip())))
 
     def perform(self) -> None:
         """Do the actions that the turn waits for, as far as they have functions."""

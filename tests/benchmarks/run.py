@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 
@@ -23,6 +24,7 @@ import isu
 from isu.precompiled import latest
 from isu.render import to_latex
 from isu.render.wrapping import typeset
+from isu.simulation import Simulator, simulate
 from isu.testing.bounds import Bounds, Meter
 from isu.testing.scope import Scope, Space
 from isu.testing.search import Search, verify
@@ -307,6 +309,30 @@ def workbench():
             report("saving a rule there, with the replay", statistics.median(saves), f"at worst {max(saves):.3f} s")
         finally:
             server.kill()
+
+
+@benchmark
+def simulation():
+    for domain, theory in (("travel", None), ("travel", "ibis3"), ("fares", None), ("housing", None)):
+        simulator, seed = Simulator(agent := isu.load(domain, theory=theory)), int(time.time())
+        met = [simulator.run(agent, seed, number) for number in range(1000)]
+        pairs = [(before.state, turn.heard) for one in met for before, turn in pairwise(one.turns)]
+        whole, bare = side_by_side(
+            partial(simulate, simulator, agent, 1000, seed), partial(drain, lambda pair, s=agent.step: s(*pair), pairs)
+        )
+        report(f"a simulated exchange, {agent.theory.name}", whole / len(pairs), f"{whole / bare:.2f} bare steps")
+
+
+@benchmark
+def two_cores():
+    for words in (
+        ["simulate", "travel", "--noise", "0.2", "--dialogues", "20000"],
+        ["fuzz", "travel", "--budget", "80000"],
+    ):
+        command = [Path(sys.executable).with_name("isu"), *words, "--workers"]
+        jobs = (partial(subprocess.run, [*command, count], capture_output=True, check=True) for count in "12")
+        one, two = side_by_side(*jobs, rounds=1)
+        report(f"isu {words[0]} on two cores", two, f"{one / two:.2f} times as fast as on one")
 
 
 @benchmark

@@ -111,6 +111,23 @@ def test_what_was_just_typed_survives_a_change_of_file(visit):
     expect(page.locator("#code")).to_contain_text("# mine")
 
 
+def test_undo_does_not_reach_into_another_file(visit):
+    rewrite(page := visit(), "THEORY: qud", "THEORY: qud # mine")
+    page.click("text=Revert")
+    page.click("#files >> text=trip.isu")
+    expect(page.locator("#code")).to_contain_text("DOMAIN: trip")
+    before = page.input_value("#text")
+    page.focus("#text")
+    press(page, "Control+z", "Control+z")
+    assert page.input_value("#text") == before
+
+
+def test_a_stored_dialogue_opens(visit):
+    (page := visit()).click("aside >> text=Open a test")
+    press(page, "Tab", "Tab", "Enter")
+    expect(page.locator("#chat .system").last).to_have_text("You are going to Malvern.")
+
+
 def test_saving_replays_and_a_counterexample_opens_and_becomes_a_test(visit, command):
     say(page := visit(), "yes", "Paris")
     rewrite(page, *NO_DOWNDATE)

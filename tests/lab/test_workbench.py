@@ -9,6 +9,7 @@ import pytest
 import isu
 from isu import shipped
 from isu.lab.page import answer
+from isu.lab.workbench import place_of
 
 REASK = "EFF: push(NEXT_MOVES, ask(Q))\n\nU-RULE: selectAsk"
 MUTE = "EFF:\n\nU-RULE: selectAsk"
@@ -69,7 +70,7 @@ def test_a_file_that_changed_on_disk_stays_and_so_does_the_draft(bench, change, 
     editor = answer(lab, {"do": "refresh"})["editor"]
     assert MUTE in editor["text"]
     assert "error" in answer(lab, {"do": "save", **{key: editor[key] for key in ("file", "stamp", "text")}})
-    assert own.read_text() == theirs == answer(lab, {"do": "revert"})["editor"]["text"]
+    assert own.read_text() == theirs == answer(lab, {"do": "revert", "file": editor["file"]})["editor"]["text"]
 
 
 def test_another_editors_change_is_taken_up(bench, own):
@@ -82,7 +83,7 @@ def test_another_editors_change_is_taken_up(bench, own):
 def test_a_save_keeps_windows_line_ends(bench, change, own):
     own.write_text(text := own.read_text(), encoding="utf-8-sig", newline="\r\n")
     change(bench("mine"), "qud.isu", REASK, MUTE)
-    assert own.read_bytes() == text.replace(REASK, MUTE).replace("\n", "\r\n").encode()
+    assert own.read_bytes() == text.replace(REASK, MUTE).replace("\n", "\r\n").encode("utf-8-sig")
 
 
 def test_a_save_with_errors_is_kept_and_the_dialogue_goes_on(bench, change, own):
@@ -90,6 +91,32 @@ def test_a_save_with_errors_is_kept_and_the_dialogue_goes_on(bench, change, own)
     assert reply["stale"] and "pop(QUD)" in own.read_text() and "error" in reply["panes"]["problems"]
     say(lab, "Paris")
     assert not change(lab, "qud.isu", "pop(QUD)", "pop(SHARED.QUD)")["stale"]
+
+
+def test_it_opens_on_files_with_errors(bench, change, own):
+    own.write_text(own.read_text().replace("pop(SHARED.QUD)", "pop(QUD)"))
+    lab = bench("mine")
+    assert "mend the errors" in answer(lab, {"do": "say", "text": "Paris"})["error"]
+    change(lab, "qud.isu", "pop(QUD)", "pop(SHARED.QUD)")
+    say(lab, "Paris")
+    assert replies(lab)[1] == "Where are you leaving from?"
+
+
+def test_a_place_is_found_past_unsaved_lines_and_decomposed_accents(bench, own):
+    own.write_text("# cafe\u0301\n" + own.read_text(), encoding="utf-8")
+    editor = answer(lab := bench("mine"), {"do": "open"})["editor"]
+    answer(lab, {"do": "edit", "file": editor["file"], "stamp": editor["stamp"], "text": f"# a\n# b\n{editor['text']}"})
+    place = {key: str(value) for key, value in place_of(lab.agent.theory.rules["selectAsk"].name.span).items()}
+    editor = answer(lab, {"do": "open", **place})["editor"]
+    assert editor["text"][slice(*editor["place"])] == "selectAsk"
+
+
+def test_undo_while_picking_takes_back_only_the_open_turn(bench):
+    say(lab := bench("debate"), "")
+    answer(lab, {"do": "hand"})
+    assert "~ban-cars" in say(lab, "/assert(~ban-cars)")["panes"]["chat"] and lab.picking
+    answer(lab, {"do": "undo"})
+    assert len(lab.branch.exchanges) == 2 and not lab.picking
 
 
 def test_turns_that_a_change_cuts_off_come_back_with_the_next(bench, change):

@@ -8,7 +8,7 @@ from support import talk, theory
 
 import isu
 from isu import shipped
-from isu.analysis.access import access
+from isu.analysis.access import access, overlap
 from isu.render import to_html, to_svg
 from isu.render.wrapping import broken, typeset
 from isu.syntax import tree
@@ -96,13 +96,19 @@ def test_reads_and_writes_are_followed_through_definitions_and_macros(load):
     body = """DEF: d(X) IF: in(A.P, X)  MACRO: m EFF: if val(COUNT, 1) then set(B, A.Q)
               U-RULE: r PRE: d(X) EFF: m, add(M[X], X) POST: empty(OUT)"""
     agent = load(theory(body, fields="A: [P: SET(ANY), Q: INT, R: INT], B: INT, M: MAP(ANY, SET(ANY))", update="try r"))
-    assert access(agent.program, agent.theory.rules["r"]) == ({"A.P", "A.Q", "COUNT"}, {"B", "M"})
+    assert access(agent.program, agent.theory.rules["r"]) == ({"A.P", "A.Q", "COUNT"}, {"B", "M[_]"})
 
 
 @given(dialogues(TRAVEL, max_turns=5))
 def test_no_rule_changes_a_field_that_the_table_does_not_give_it(turns):
     for firing in turns[-1].trace:
-        assert set(firing.changes) <= access(TRAVEL.program, firing.rule)[1]
+        assert all(any(overlap(path, one) for one in access(TRAVEL.program, firing.rule)[1]) for path in firing.changes)
+
+
+def test_the_fields_of_a_maps_records_are_told_apart():
+    agent = isu.load("town")
+    written = access(agent.program, agent.theory.rules["greeting"])[1]
+    assert [any(overlap(f"DGB[sys].{name}", one) for one in written) for name in ("MOVES", "FACTS")] == [True, False]
 
 
 AUTOMATON = unfold(TRIP, Scope(individuals=2))

@@ -1,0 +1,55 @@
+"""`isu train`: makes a selector, and saves it."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from isu import selectors
+from isu.cli.inputs import expand
+from isu.cli.output import emit, show
+from isu.cli.searching import agent_of, progress
+from isu.cli.simulate import simulator_of
+from isu.errors import Error, counted
+from isu.saving import require_free
+
+_FOR_PLANNERS = (
+    "dialogues rounds search workers user profiles noise over_answering changes indifference patience longest"
+)
+
+
+def run(args: Namespace) -> int:
+    out = args.out or f"{args.kind}.json"
+    if Path(out).suffix != ".json":
+        raise Error("a selector is saved as a .json file")
+    require_free(out)
+    agent, seed = agent_of(args, args.theory), args.seed or 0
+    if args.kind != "planner":
+        for name in (name for name in _FOR_PLANNERS.split() if getattr(args, name) is not None):
+            raise Error(f"--{name.replace('_', '-')} is for a planner, which trains against a simulated user")
+        if not args.examples:
+            raise Error(f"a selector of the kind {args.kind} learns from dialogues", fix="name .dialogue files")
+    with progress() as update:
+        shown = list(selectors.demonstrations(agent, expand(args.examples, ".dialogue")))
+        count = sum(len(one.examples) for one in shown)
+        if shown and not count:
+            raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+        if args.kind == "planner":
+            settings = {
+                "dialogues": args.dialogues,
+                "rounds": args.rounds,
+                "share": args.search,
+                "workers": args.workers,
+            }
+            given = {name: value for name, value in settings.items() if value is not None}
+            selector: object = selectors.train_planner(
+                simulator_of(agent, args), shown, seed=seed, progress=update, **given
+            )
+        elif args.kind == "imitation":
+            selector = selectors.Policy.of(shown, seed)
+        else:
+            selector = selectors.Memory.of(shown, args.kind == "forgetful")
+    path = selectors.save(selector, agent, out)
+    source = f", from {counted(count, 'choice')} in {counted(len(shown), 'dialogue')}" * bool(shown)
+    emit({"file": str(path), "dialogues": len(shown), "choices": count}) if args.json else show(
+        f"saved as {path}{source}"
+    )
+    return 0
