@@ -16,7 +16,6 @@ from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.engine.choices import Choice, Option
 from isu.errors import Error, counted, printable, suggest
-from isu.saving import write_new
 from isu.syntax.parser import parse_term
 from isu.testing.session import Session, first_difference
 from isu.turn import Turn, origin, reply
@@ -229,6 +228,8 @@ class Chat:
     def do_save(self, name: str) -> object:
         if not name:
             raise Error(":save needs a file's name", fix="for example, :save first.dialogue")
+        from isu.saving import write_new
+
         path = write_new(name.strip("\"'"), self.session.transcript, self._saved)
         self._saved.add(path.resolve())
         return f"(saved; isu test {path} replays it)"

@@ -16,6 +16,7 @@ from isu.model.containers import EMPTY, GROWTH, Members
 from isu.model.state import AT_END, BEFORE_SELECT, PAUSE, State
 from isu.model.terms import QUIT, SYS, USR, Term, listed
 from isu.model.types import Container, a
+from isu.syntax import tree
 
 Result: TypeAlias = tuple[State, Sequence[Term]]
 Algorithm: TypeAlias = Callable[[Work], bool]
@@ -42,12 +43,18 @@ class Machine:
         latest, following = self.layout.slots["LATEST_MOVES"][1], self.layout.slots["NEXT_MOVES"][1]
         self._as_latest = self.compiler.guard(latest, for_slot=True)
         self._same_moves = latest == following
+        self._fitter = cache(lambda field: self.program.signature.fitter(self.program.element(field)))
         self._entry = cache(compiler.entry)
         self.accept = lru_cache(maxsize=1024)(self._accept)
 
     @cached_property
     def _fast(self) -> tuple[Algorithm, Algorithm]:
         return self.compiler.entry("update", False), self.compiler.entry("select", False)
+
+    @cached_property
+    def _inits(self) -> list[tuple[tree.Init, Algorithm]]:
+        load, action = self.compiler.module.load, self.compiler.action
+        return [(init, load(action(init.effects, []))) for init in self.program.theory.inits]
 
     def _accept(self, moves: tuple[Term, ...]) -> Members:
         """The user's moves as `LATEST_MOVES` holds them."""
@@ -69,13 +76,12 @@ class Machine:
         s = [*self.layout.blank(seed), *BUDGETS, run]
         if run:
             run.stage = START
+        if facts and "FACTS" not in self.layout.slots:
+            cause = f"the theory {self.program.theory.name} has no field to take facts"
+            raise Error(cause, fix="add FACTS: SET(PROP) to its state")
         for fact in facts:
-            if "FACTS" not in self.layout.slots:
-                cause = f"the theory {self.program.theory.name} has no field to take facts"
-                raise Error(cause, fix="add FACTS: SET(PROP) to its state")
             self._put(s, run, "FACTS", fact)
-        for init in self.program.theory.inits:
-            act = self.compiler.module.load(self.compiler.action(init.effects, []))
+        for init, act in self._inits:
             run.change(s, "INIT", init.span, {}, act) if run else act(s)
         return self._reply(s, run)
 
@@ -145,7 +151,7 @@ class Machine:
 
     def _put(self, s: Work, run: Run | None, field: str, term: Term) -> None:
         (index, held), before = self.layout.slots[field], run.state(s) if run else None
-        if not (fitted := self.program.signature.fit(self.program.element(field), term)):
+        if not (fitted := self._fitter(field)(term)):
             raise Error(f"{clipped(term)} cannot go into {field}, which is {a(held)}")
         s[index] = GROWTH[held.kind][1](s[index], fitted) if isinstance(held, Container) else fitted
         if run:

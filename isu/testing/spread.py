@@ -27,7 +27,7 @@ def spread(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], workers:
             results = (future.result() for future in futures)
         else:
             joblib = needed("joblib", "simulation")
-            parallel = stack.enter_context(joblib.Parallel(workers, return_as="generator"))
+            parallel = stack.enter_context(joblib.Parallel(workers, return_as="generator", batch_size=1))
             results = parallel(joblib.delayed(function)(*job) for job in jobs)
         yield from results
 

@@ -326,8 +326,8 @@ def simulation():
 @benchmark
 def two_cores():
     for words in (
-        ["simulate", "travel", "--noise", "0.2", "--dialogues", "20000"],
-        ["fuzz", "travel", "--budget", "80000"],
+        ["simulate", "travel", "--noise", "0.2", "--dialogues", "50000"],
+        ["fuzz", "travel", "--budget", "200000"],
     ):
         command = [Path(sys.executable).with_name("isu"), *words, "--workers"]
         jobs = (partial(subprocess.run, [*command, count], capture_output=True, check=True) for count in "12")
