@@ -208,7 +208,7 @@ class Agent:
             return self._take(None, method, args)
         turn = self._steer(past, method, args, self._doors, (), self._selector)
         for complaint in turn.complaints:
-            warn(f"{complaint}; the rules' order decides", SelectorWarning, stacklevel=3)
+            warn(f"{complaint}; the turn goes on without it", SelectorWarning, stacklevel=3)
         return turn
 
     def _steer(

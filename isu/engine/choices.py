@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from attrs import frozen
 
-from isu.errors import clipped, counted
+from isu.errors import Error, clipped, counted
 from isu.model.state import State
 from isu.model.terms import Term
 
@@ -47,6 +47,7 @@ class Advice:
     scores: Sequence[float]
     by: str = "the selector"
     abstains: bool = False
+    complaint: str | None = None  # about a selector that has failed to contribute
 
 
 # None leaves the choice to the rules.
@@ -78,5 +79,20 @@ def decision(options: Sequence[Option], answer: object) -> Decision:
     scores = [scores[index] for index in range(len(options))]
     if not all((type(score) is float or isinstance(score, Real)) and 0 <= float(score) <= 1 for score in scores):
         raise ValueError(f"{clipped(repr(scores), 80)} are not scores from 0 to 1")
+    complaint = advice.complaint and clipped(advice.complaint, 400)
     advice = Advice(tuple(map(float, scores)), clipped(advice.by, 80), bool(advice.abstains))
-    return Decision(options, None if advice.abstains else advice.scores.index(max(advice.scores)), advice)
+    return Decision(options, None if advice.abstains else advice.scores.index(max(advice.scores)), advice, complaint)
+
+
+def consult(selector: Selector, choice: Choice) -> Decision:
+    """Whatever the selector does, the turn can go on."""
+    options, name = choice.options, choice.name
+    try:
+        answer = selector(choice)
+    except (Exception, SystemExit) as error:
+        reason = error.cause if isinstance(error, Error) else clipped(repr(error))
+        return Decision(options, complaint=f"the selector failed on the class {name}: {reason}")
+    try:
+        return decision(options, answer)
+    except Exception as error:
+        return Decision(options, complaint=f"the selector gave no answer for the class {name}: {error}")

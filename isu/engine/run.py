@@ -12,10 +12,10 @@ from attrs import frozen
 from pyrsistent import pvector
 
 from isu import limits
-from isu.engine.choices import Choice, Decision, Option, Selector, decision
+from isu.engine.choices import Choice, Decision, Option, Selector, consult, decision
 from isu.engine.trace import Attempt, Event, Firing, Skip, Undone
 from isu.engine.work import RUN, STEPS, Work
-from isu.errors import Error, Span, clipped
+from isu.errors import Error, Span
 from isu.model.state import RANDOM, Layout, State
 from isu.model.terms import Term
 from isu.syntax import tree
@@ -86,17 +86,8 @@ class Run:
         assert self.selector
         again = partial(self.redo, tuple(self.decisions))
         choice = Choice(name, how, self.state(s), options, tuple(self.past), self.heard, tuple(self.choices), again)
-        if self.doors is not AT_CHOOSE:  # a tool of ours, which may stop the turn
-            return decision(options, self.selector(choice))
-        try:
-            answer = self.selector(choice)
-        except (Exception, SystemExit) as error:
-            reason = error.cause if isinstance(error, Error) else clipped(repr(error))
-            return Decision(options, complaint=f"the selector failed on the class {name}: {reason}")
-        try:
-            return decision(options, answer)
-        except Exception as error:
-            return Decision(options, complaint=f"the selector gave no answer for the class {name}: {error}")
+        # A tool of ours may stop the turn.
+        return consult(self.selector, choice) if self.doors is AT_CHOOSE else decision(options, self.selector(choice))
 
     def change(
         self,

@@ -37,8 +37,8 @@ def placed(firing: Firing) -> str:
 def counsel(made: Decision | None) -> Iterator[str]:
     """What a selector made of the options."""
     if made and made.complaint:
-        yield f"{made.complaint}; the rules' order decided"
-    elif made and (advice := made.advice):
+        yield made.complaint + "; the rules' order decided" * (made.index is None)
+    if made and (advice := made.advice):
         ranked = sorted(zip(advice.scores, made.options, strict=True), key=lambda pair: -pair[0])
         yield f"{advice.by} scored the options{', too low to count' * advice.abstains}:"
         yield from (f"  {score:.2f}  {clipped(option)}" for score, option in ranked[:_MOST_SCORES])

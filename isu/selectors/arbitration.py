@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from attrs import evolve, frozen
 
-from isu.engine.choices import Advice, Choice, Selector, decision
+from isu.engine.choices import Advice, Choice, Selector, consult
 
 
 @frozen
@@ -13,19 +13,15 @@ class _Arbiter:
     threshold: float
 
     def __call__(self, choice: Choice) -> Advice | None:
-        advice, failure = list[Advice](), None
+        advice, faults = list[Advice](), list[str]()
         for selector in self.selectors:
-            try:
-                made = decision(choice.options, selector(choice))
-            except Exception as error:  # the others still have their say
-                failure = error
-                continue
+            made = consult(selector, choice)  # one that fails leaves the others their say
+            faults += filter(None, [made.complaint])
             if made.index is not None:
                 advice.append(made.advice or Advice([float(i == made.index) for i in range(len(choice.options))]))
-        if failure and not advice:
-            raise failure
-        best = max(advice, key=lambda one: max(one.scores), default=None)
-        return best and evolve(best, abstains=max(best.scores) < self.threshold)
+        best = max(advice, key=lambda one: max(one.scores), default=Advice([0] * len(choice.options), abstains=True))
+        abstains = best.abstains or max(best.scores) < self.threshold
+        return evolve(best, abstains=abstains, complaint="; ".join(faults) or None) if advice or faults else None
 
 
 def combine(selectors: Sequence[Selector], threshold: float = 0) -> Selector:

@@ -46,6 +46,7 @@ def _keys(choice: Choice, forgets: bool) -> Iterator[str]:
     """Digests of ever longer endings of the dialogue, or only of all of it."""
     digest = blake2b(ascii((choice.name, choice.heard, [*map(str, choice.earlier)])).encode(), digest_size=10)
     for turn in reversed(choice.past):
-        yield from [digest.hexdigest()] * forgets
-        digest.update(ascii((turn.heard, turn.outcome, turn.moves)).encode())
+        for utterance in (turn.moves, (turn.heard, turn.outcome)):
+            yield from [digest.hexdigest()] * forgets
+            digest.update(ascii(utterance).encode())
     yield digest.hexdigest()

@@ -6,7 +6,7 @@ from random import Random
 from threading import Lock
 from typing import Any, Self
 
-from attrs import evolve, field, frozen
+from attrs import Factory, evolve, field, frozen
 
 from isu.agent import Agent
 from isu.engine.choices import Advice, Choice
@@ -26,7 +26,8 @@ class Planner:
 
     policy: Policy
     replies: Replies
-    margins: Sequence[float] = (0, 1)  # evenly spaced quantiles
+    # Evenly spaced quantiles, for each of some shares: which choices come up depends on the gate itself.
+    margins: Mapping[float, Sequence[float]] = Factory(lambda: {SHARE: (0, 1)})
     share: float = SHARE
     simulations: int = SIMULATIONS
     agent: Agent | None = field(default=None, repr=False)
@@ -39,6 +40,11 @@ class Planner:
         assert self.agent
         return Search(self.agent, self.policy, self.replies)
 
+    @cached_property
+    def _threshold(self) -> float:
+        margins = self.margins[min(self.margins, key=lambda share: abs(share - self.share))]
+        return float(np.interp(self.share * (len(margins) - 1), range(len(margins)), margins))
+
     def margin(self, choice: Choice, priors: Sequence[float]) -> float:
         """Many dialogues come to the same state. A trace of chance lets the gate take only a part of those."""
         second, first = sorted(priors)[-2:]
@@ -46,8 +52,7 @@ class Planner:
 
     def __call__(self, choice: Choice) -> Advice:
         priors = self.policy.judge(choice)[0]
-        threshold = np.interp(self.share * (len(self.margins) - 1), range(len(self.margins)), self.margins)
-        if self.share == 1 or (self.share and self.margin(choice, priors) <= threshold):
+        if self.share == 1 or (self.share and self.margin(choice, priors) <= self._threshold):
             return self.deliberate(choice)
         return Advice(priors, "the policy")
 
@@ -58,13 +63,14 @@ class Planner:
         return Advice(softmax(np.array(values) / TEMPERATURE), "search")
 
     def to_json(self) -> dict[str, Any]:
-        settings = {"margins": self.margins, "share": self.share, "simulations": self.simulations}
+        settings = {"margins": [*self.margins.items()], "share": self.share, "simulations": self.simulations}
         return self.policy.to_json() | self.replies.to_json() | settings
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        margins, share, simulations = [*map(float, data["margins"])], float(data["share"]), int(data["simulations"])
-        if not (margins and 0 <= share <= 1 and 0 < simulations <= 100_000):
+        margins = {float(share): [*map(float, quantiles)] for share, quantiles in data["margins"]}
+        share, simulations = float(data["share"]), int(data["simulations"])
+        if not (margins and all(margins.values()) and 0 <= share <= 1 and 0 < simulations <= 100_000):
             raise ValueError("its settings are out of range")
         return cls(Policy.from_json(data), Replies.from_json(data), margins, share, simulations)
 

@@ -183,8 +183,11 @@ def train_planner(
             progress(f"self-play, round {number + 1} of {rounds}")
             episodes += play(planner, dialogues + len(episodes), dialogues)
     progress("setting the gate")
-    for _ in range(2):  # which choices come up depends on the gate itself
-        count = min(dialogues, 500)
-        margins = [margin for episode in play(planner, 0, count, True) for margin in episode.margins]
-        planner = evolve(planner, margins=np.quantile(margins or [0], np.linspace(0, 1, 201)).tolist())
-    return planner
+    tables = {}
+    for aim in sorted({0.25, 0.5, 0.75, share}):
+        for _ in range(2):
+            planner = evolve(planner, share=aim)
+            margins = [margin for one in play(planner, 0, min(dialogues, 250), True) for margin in one.margins]
+            tables[aim] = np.quantile(margins or [0], np.linspace(0, 1, 201)).tolist()
+            planner = evolve(planner, margins={aim: tables[aim]})
+    return evolve(planner, margins=tables, share=share)

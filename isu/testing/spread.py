@@ -1,5 +1,6 @@
 """Runs independent jobs here, on several cores, or on a Dask cluster. The results come in the jobs' order."""
 
+import pickle
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any, TypeAlias, TypeVar
@@ -14,6 +15,8 @@ def spread(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], workers:
     if workers == 1 or (isinstance(workers, int) and len(jobs) < 2):
         yield from (function(*job) for job in jobs)
         return
+    # As bytes, so that an error in loading an agent is the job's own, and a scheduler loads none.
+    packed = (needed("cloudpickle", "simulation").dumps((function, job)) for job in jobs)
     with ExitStack() as stack:
         if isinstance(workers, str):
             try:
@@ -21,17 +24,13 @@ def spread(function: Callable[..., T], jobs: Sequence[tuple[Any, ...]], workers:
                 client.wait_for_workers(1, timeout=30)
             except (OSError, ValueError) as error:
                 raise Error(f"there is no Dask cluster with a worker at {workers}: {error}") from None
-            # As bytes, or the scheduler would load every agent too.
-            dump = needed("cloudpickle", "cluster").dumps
-            futures = [client.submit(_unpacked, dump((function, job)), pure=False) for job in jobs]
-            results = (future.result() for future in futures)
+            yield from (future.result() for future in [client.submit(_unpacked, one, pure=False) for one in packed])
         else:
             joblib = needed("joblib", "simulation")
             parallel = stack.enter_context(joblib.Parallel(workers, return_as="generator", batch_size=1))
-            results = parallel(joblib.delayed(function)(*job) for job in jobs)
-        yield from results
+            yield from parallel(map(joblib.delayed(_unpacked), packed))
 
 
 def _unpacked(data: bytes) -> Any:
-    function, job = needed("cloudpickle", "cluster").loads(data)
+    function, job = pickle.loads(data)
     return function(*job)

@@ -10,9 +10,12 @@ from functools import cache, partial
 from attrs import evolve
 
 from isu.engine.choices import decision
+from isu.engine.features import of_exchange
 from isu.model.state import RANDOM, State
+from isu.selectors.replies import Replies
 from isu.selectors.search import TURN_COST
 from isu.selectors.training import worth
+from isu.syntax.transcript import Utterance
 from isu.testing.stepper import Trail
 
 
@@ -79,3 +82,38 @@ class Exact:
             return total
 
         return before(None, None, frozenset((state, chance) for chance, state, *_ in self.draws(None, None)), ())
+
+
+class TrueReplies(Replies):
+    """The model that a planner would learn from endless dialogues: an upper reference, and a test of search alone."""
+
+    def __init__(self, exact):
+        tallies = defaultdict(lambda: (Counter(), Counter()))
+
+        def visit(state, heard, belief, past):
+            for turn in exact.options(state, heard)[1]:
+                (chances, ending), replies = tallies[plain(turn.state), past], defaultdict(Counter)
+                for hidden, weight in belief.items():
+                    for chance, after, moves, done, worth in exact.draws(hidden, turn.moves):
+                        if turn.done or not done:
+                            ending.update(mass=weight * chance, worth=weight * chance * worth)
+                        if not turn.done:
+                            replies[moves][(None, worth) if done else (after, 0)] += weight * chance
+                for moves, states in replies.items():
+                    chances[str(Utterance(None, moves))] += states.total()
+                    later, living = (
+                        past.union(of_exchange(turn.moves, moves)),
+                        {s: w for (s, _), w in states.items() if s},
+                    )
+                    visit(plain(turn.state), moves, living, later)
+                    for (alive, worth), weight in states.items():
+                        if not alive:
+                            last = exact.options(plain(turn.state), moves)[1][0]
+                            tallies[plain(last.state), later][1].update(mass=weight, worth=weight * worth)
+
+        visit(None, None, {state: chance for chance, state, *_ in exact.draws(None, None)}, frozenset())
+        super().__init__(tallies, sorted({name for chances, _ in tallies.values() for name in chances}))
+
+    def after(self, state, past):
+        chances, ending = self.network[state, past]
+        return ending["worth"] / (ending["mass"] or 1), [(p / chances.total(), name) for name, p in chances.items()]
