@@ -39,7 +39,7 @@ def stored(bench: Workbench) -> Iterator[Content]:
         yield tag("p.hint", "The project has no .dialogue file for this domain and language.")
     for file, group in groupby(enumerate(bench.stored), lambda pair: pair[1][0].span.source.name):
         yield tag("h3", Path(file).name)
-        yield (button("replay", one.title or "(untitled)", look="problem", dialog="", index=i) for i, (_, one) in group)
+        yield [button("replay", one.title or "(untitled)", look="problem", dialog="", index=i) for i, (_, one) in group]
 
 
 def _said(exchange: Exchange) -> str:

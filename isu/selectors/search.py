@@ -36,12 +36,19 @@ class _Point:
 
 
 class Node:
-    """A point, with what one search has found out about it."""
+    """A point, with what one search has found out about it. An option is `open` until all that follows is known."""
 
     def __init__(self, point: _Point) -> None:
         self.point, self.values, self.visits = point, list(point.values), [0] * len(point.values)
         self.children: dict[int, list[tuple[float, float, Node | None]]] = {}
-        self.value = sum(p * value for p, value in zip(point.priors, point.values, strict=True))
+        self.open = [*range(len(self.values))]
+        self.value = self.estimate()
+
+    def estimate(self) -> float:
+        """The options not looked at count as one, by the policy's mean: the best of many guesses is likely too high."""
+        guesses = [(p, q) for p, q, n in zip(self.point.priors, self.values, self.visits, strict=True) if not n]
+        rest = [sum(p * q for p, q in guesses) / (sum(p for p, _ in guesses) or 1)] if guesses else []
+        return max([*rest, *(self.values[tried] for tried in self.children)])
 
 
 class Search:
@@ -55,7 +62,7 @@ class Search:
 
     def run(self, choice: Choice, simulations: int) -> Node:
         root = Node(self._point(choice, features.of_past(choice.past, choice.heard)))
-        for _ in range(simulations):
+        while root.open and sum(root.visits) < simulations:
             self._descend(root)
         return root
 
@@ -64,24 +71,26 @@ class Search:
         return _Point(choice, past, [1 / len(priors)] * len(priors) if self._is_uniform else priors, values, {})
 
     def _descend(self, node: Node) -> None:
-        reach, counts = _CURIOSITY * sqrt(1 + sum(node.visits)), node.visits
-        # A share of the prior is spread evenly, or an option that the policy has ruled out would never be looked at.
-        bounds = [
-            q + reach * (0.75 * p + 0.25 / len(counts)) / (1 + n)
-            for q, p, n in zip(node.values, node.point.priors, counts, strict=True)
-        ]
-        counts[index := bounds.index(max(bounds))] += 1
-        if index not in node.children:
+        reach, counts, priors = _CURIOSITY * sqrt(1 + sum(node.visits)), node.visits, node.point.priors
+
+        def bound(index: int) -> float:
+            # A share of the prior is spread evenly, or what the policy has ruled out would never be looked at.
+            return node.values[index] + reach * (0.75 * priors[index] + 0.25 / len(counts)) / (1 + counts[index])
+
+        counts[index := max(node.open, key=bound)] += 1
+        if children := node.children.get(index):
+            ends = [(p / (1 + sum(child.visits)), child) for p, _, child in children if child and child.open]
+            self._descend(max(ends, key=lambda pair: pair[0])[1])
+        else:
             outcomes = self._outcomes(node.point, index)
-            node.children[index] = [(p, worth, Node(point) if point else None) for p, worth, point in outcomes]
+            children = node.children[index] = [
+                (p, worth, Node(point) if point else None) for p, worth, point in outcomes
+            ]
             self.steps += len(outcomes)
-        elif open_ends := [(p / (1 + sum(child.visits)), child) for p, _, child in node.children[index] if child]:
-            self._descend(max(open_ends, key=lambda pair: pair[0])[1])
-        node.values[index] = sum(
-            p * (worth + (child.value if child else 0)) for p, worth, child in node.children[index]
-        )
-        # Only what has been looked at counts: the best of many guesses is likely to be too high.
-        node.value = max(node.values[tried] for tried in node.children)
+        if not any(child and child.open for *_, child in children):
+            node.open.remove(index)
+        node.values[index] = sum(p * (worth + (child.value if child else 0)) for p, worth, child in children)
+        node.value = node.estimate()
 
     def _outcomes(self, point: _Point, index: int) -> Sequence[tuple[float, float, _Point | None]]:
         if index not in point.outcomes:

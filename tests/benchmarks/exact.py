@@ -94,11 +94,11 @@ class TrueReplies(Replies):
             for turn in exact.options(state, heard)[1]:
                 (chances, ending), replies = tallies[plain(turn.state), past], defaultdict(Counter)
                 for hidden, weight in belief.items():
-                    for chance, after, moves, done, worth in exact.draws(hidden, turn.moves):
+                    for chance, after, moves, done, value in exact.draws(hidden, turn.moves):
                         if turn.done or not done:
-                            ending.update(mass=weight * chance, worth=weight * chance * worth)
+                            ending.update(mass=weight * chance, worth=weight * chance * value)
                         if not turn.done:
-                            replies[moves][(None, worth) if done else (after, 0)] += weight * chance
+                            replies[moves][(None, value) if done else (after, 0)] += weight * chance
                 for moves, states in replies.items():
                     chances[str(Utterance(None, moves))] += states.total()
                     later, living = (
@@ -106,10 +106,10 @@ class TrueReplies(Replies):
                         {s: w for (s, _), w in states.items() if s},
                     )
                     visit(plain(turn.state), moves, living, later)
-                    for (alive, worth), weight in states.items():
+                    for (alive, value), weight in states.items():
                         if not alive:
                             last = exact.options(plain(turn.state), moves)[1][0]
-                            tallies[plain(last.state), later][1].update(mass=weight, worth=weight * worth)
+                            tallies[plain(last.state), later][1].update(mass=weight, worth=weight * value)
 
         visit(None, None, {state: chance for chance, state, *_ in exact.draws(None, None)}, frozenset())
         super().__init__(tallies, sorted({name for chances, _ in tallies.values() for name in chances}))

@@ -75,7 +75,7 @@ def one_seed(domain, order, seed):
                 )
                 results[kind, name] = [Outcome(one.succeeded, one.reward, one.length, ()) for one in met], cost
     exact = Exact(simulator) if domain == "bargain" else None
-    searches = {n: evolve(planner, simulations=n).deliberate for n in (10, 50, 200)}
+    searches = {n: evolve(planner, simulations=n).deliberate for n in (10, 50, 200, 1000)}
     shares = (
         {n: exact.value(one) / exact.value() for n, one in {0: planner.policy, **searches}.items()} if exact else {}
     )

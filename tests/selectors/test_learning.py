@@ -128,7 +128,7 @@ def test_with_the_true_model_and_no_policy_search_comes_within_two_percent_of_th
         judge=lambda choice, _: ([1 / len(choice.options)] * len(choice.options), [1] * len(choice.options))
     )
     planner = selectors.Planner(ignorant, TrueReplies(exact)).for_agent(simulator.agent)
-    few, many = (exact.value(evolve(planner, simulations=count).deliberate) / exact.value() for count in (10, 500))
+    few, many = (exact.value(evolve(planner, simulations=count).deliberate) / exact.value() for count in (10, 1000))
     print(
         few, many, [exact.value(evolve(planner, simulations=count).deliberate) / exact.value() for count in (50, 200)]
     )
