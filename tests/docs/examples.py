@@ -100,7 +100,9 @@ class Reader:
             line, _, shown = command.partition("\n")
             program, *args = shlex.split(line, comments=True)
             assert program == "isu", "a console block runs only isu; other commands go in an sh block"
-            typed = "".join(f"{said}\n" for said in re.findall(r"(?m)^[UR]> ?(.*)", shown))
+            typed = "".join(
+                f"{said}\n" for said in re.findall(rf"(?m)^[{'S' if '--as system' in line else 'UR'}]> ?(.*)", shown)
+            )
             status, printed = isu(*args, typed=typed)
             assert status == 0 or shown.strip(". \n"), f"$ {line}\n{printed}"
             if shown.strip():
