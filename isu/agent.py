@@ -221,8 +221,10 @@ class Agent:
         selector: Selector | None,
     ) -> Turn:
         run = Run(self.machine.layout, selector, doors)
-        run.script, run.past, run.heard = script, past, args[1] if method is Machine.step else ()
-        run.redo = partial(self._steer, past, method, args, doors)
+        run.script, run.past = script, tuple(past)
+        if method is Machine.step:
+            run.heard, run.words = args[1], args[3].name if args[3] else ""
+        run.redo = partial(self._steer, run.past, method, args, doors)
         turn = self._take(run, method, args)
         run.past, run.redo = (), max  # or each turn would keep all those before it alive
         return turn

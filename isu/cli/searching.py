@@ -1,5 +1,6 @@
 """What `fuzz`, `verify`, `compare` and `mutate` share: bounds, progress, and saving what they find."""
 
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
@@ -17,6 +18,8 @@ from isu.testing.bounds import Bounds
 from isu.testing.faults import transcript
 from isu.testing.scope import Scope
 from isu.testing.search import Progress, Verdict
+
+_SHARE = re.compile(r"(\d[\d,]*) of (\d[\d,]*)")
 
 
 def agent_of(args: Namespace, theory: str | None, domain: str | None = None) -> Agent:
@@ -40,9 +43,20 @@ def progress() -> Iterator[Progress]:
         yield id
         return
     from rich.console import Console
+    from rich.progress import Progress as Bar
 
-    with Console(stderr=True).status("starting") as status:
-        yield status.update
+    with Bar(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def update(text: str) -> None:
+            """Where the text says how many of how many, the bar shows it."""
+            done, total = (
+                (int(n.replace(",", "")) for n in found.groups()) if (found := _SHARE.search(text)) else (0, None)
+            )
+            bar.tasks[0].total = total
+            bar.update(task, description=text, completed=done)
+
+        yield update
 
 
 def conclude(result: object, data: object, args: Namespace, files: Mapping[str, Callable[[Path], str]]) -> None:

@@ -43,6 +43,8 @@ def run(args: Namespace) -> int:
             selector: object = selectors.train_planner(
                 simulator_of(agent, args), shown, seed=seed, progress=update, **given
             )
+        elif args.kind in ("reader", "guided"):
+            selector = selectors.Reader.of(agent, shown, args.kind == "guided", seed)
         elif args.kind == "imitation":
             selector = selectors.Policy.of(shown, seed)
         else:

@@ -38,6 +38,7 @@ class Choice:
     heard: Sequence[Term] = ()
     earlier: Sequence[Option] = ()  # taken in this turn
     again: Callable[["Selector"], Any] = id
+    words: str = ""  # that the moves were heard in
 
 
 @frozen

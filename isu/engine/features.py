@@ -65,15 +65,21 @@ def of_state(state: State) -> list[str]:
     return [feature for slot in _slots(state) for feature in slot.features]
 
 
-def of_options(choice: Choice) -> list[list[str]]:
+def of_options(choice: Choice) -> list[tuple[str, ...]]:
     """The rule, its values, and where else in the state those stand."""
-    slots, found = _slots(choice.state), list[list[str]]()
-    for option in choice.options:
-        found.append(features := [option.rule])
-        for name, value in option.bindings.items():
-            places = (place for slot in slots for place in slot.places.get(value, ()))
-            features += [f"{option.rule} {name}: {what}" for what in (*_forms(value), *places)]
-    return found
+    places: dict[Term, tuple[str, ...]] = {}
+    for slot in _slots(choice.state):
+        for term, where in slot.places.items():
+            places[term] = (*places.get(term, ()), *where)
+    return [
+        _option(option.rule, *[(name, value, places.get(value, ())) for name, value in option.bindings.items()])
+        for option in choice.options
+    ]
+
+
+@lru_cache(maxsize=1 << 16)
+def _option(rule: str, *bindings: tuple[str, Term, tuple[str, ...]]) -> tuple[str, ...]:
+    return (rule, *(f"{rule} {name}: {what}" for name, value, where in bindings for what in (*_forms(value), *where)))
 
 
 @lru_cache(maxsize=8192)

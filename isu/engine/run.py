@@ -53,6 +53,7 @@ class Run:
         self.script: Sequence[Decision] = ()  # the first decisions, where they have been made before
         self.past: Sequence[Any] = ()
         self.heard: Sequence[Term] = ()
+        self.words = ""
         self.redo: Callable[[Sequence[Decision], Selector], Any] = max
         self.look_ups: dict[Any, Sequence[Term]] = {}
         self.events: list[Event] | None = None
@@ -85,7 +86,8 @@ class Run:
     def _ask(self, s: Work, how: str, name: str, options: tuple[Option, ...]) -> Decision:
         assert self.selector
         again = partial(self.redo, tuple(self.decisions))
-        choice = Choice(name, how, self.state(s), options, tuple(self.past), self.heard, tuple(self.choices), again)
+        context = self.past, self.heard, tuple(self.choices), again, self.words
+        choice = Choice(name, how, self.state(s), options, *context)
         # A tool of ours may stop the turn.
         return consult(self.selector, choice) if self.doors is AT_CHOOSE else decision(options, self.selector(choice))
 

@@ -8,6 +8,7 @@ _HOMES = {
     "demonstrations": "examples",
     "Memory": "memory",
     "Policy": "policy",
+    "Reader": "reader",
     "Planner": "planner",
     "train_planner": "training",
     "load": "storage",

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isu.errors import needed
-from isu.selectors.network import Network
+from isu.selectors.network import Network, np
 
 if TYPE_CHECKING:
     import torch
@@ -37,19 +37,24 @@ def repeatable(seed: int) -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
-class _Bags:
+class Bags:
     """Runs of numbers, from which any can be summed up as vectors."""
 
     def __init__(self, bags: Sequence[Sequence[int]]) -> None:
-        self._numbers = torch.tensor([number for bag in bags for number in bag], dtype=torch.long)
+        self._numbers = torch.from_numpy(np.fromiter(chain.from_iterable(bags), np.int64))
         self._lengths = torch.tensor([len(bag) for bag in bags])
         self._starts = self._lengths.cumsum(0) - self._lengths
 
-    def sums(self, vectors: Any, which: Any) -> Any:
+    def sums(self, vectors: Any, which: Any, kept: Any = None, dropout: float = 0) -> Any:
+        """`kept` has a weight for each number."""
         lengths = self._lengths[which]
         offsets = lengths.cumsum(0) - lengths
         places = torch.arange(int(lengths.sum())) + (self._starts[which] - offsets).repeat_interleave(lengths)
-        return vectors(self._numbers[places], offsets)
+        numbers = self._numbers[places]
+        weights = None if kept is None else kept[numbers]
+        if dropout:
+            weights = torch.nn.functional.dropout(torch.ones(len(numbers)) if weights is None else weights, dropout)
+        return vectors(numbers, offsets, weights)
 
 
 class Learner:
@@ -58,8 +63,8 @@ class Learner:
     def __init__(self, cases: Sequence[Case], outputs: int) -> None:
         counts = Counter(feature for case in cases for row in (case.shared, *case.rows) for feature in row)
         self._blank = Network({name: n for n, (name, _) in enumerate(counts.most_common(_MOST_FEATURES))}, ())
-        self._shared = _Bags([self._blank.numbers(case.shared) for case in cases])
-        self._rows = _Bags([self._blank.numbers(row) for case in cases for row in case.rows])
+        self._shared = Bags([self._blank.numbers(case.shared) for case in cases])
+        self._rows = Bags([self._blank.numbers(row) for case in cases for row in case.rows])
         self._firsts = torch.tensor([0, *accumulate(len(case.rows) for case in cases)])
         self.present = torch.arange(int(self._firsts.diff().max())) < self._firsts.diff()[:, None]
         self._vectors = torch.nn.EmbeddingBag(len(self._blank.vocabulary), _WIDTH, mode="sum")

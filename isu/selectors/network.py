@@ -31,16 +31,13 @@ class Network:
         return [number for number in map(self.vocabulary.get, features) if number is not None]
 
     def to_json(self) -> dict[str, Any]:
-        weights = [
-            {"shape": one.shape, "float32": b64encode(one.astype("<f4").tobytes()).decode()} for one in self.weights
-        ]
-        return {"features": [*self.vocabulary], "weights": weights}
+        return {"features": [*self.vocabulary], "weights": [*map(packed, self.weights)]}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any], outputs: int) -> Self:
-        weights = [np.frombuffer(b64decode(one["float32"]), "<f4").reshape(one["shape"]) for one in data["weights"]]
+        weights = [*map(unpacked, data["weights"])]
         network = cls({feature: number for number, feature in enumerate(data["features"])}, weights)
-        if network(data["features"], [()]).shape != (1, outputs) or not all(np.isfinite(w).all() for w in weights):
+        if network(data["features"], [()]).shape != (1, outputs):
             raise ValueError("its weights do not fit together")
         return network
 
@@ -48,3 +45,13 @@ class Network:
 def softmax(values: Any) -> list[float]:
     powers = np.exp(values - values.max(), dtype=float)
     return [*map(float, powers / powers.sum())]
+
+
+def packed(array: Any) -> dict[str, Any]:
+    return {"shape": array.shape, "float32": b64encode(array.astype("<f4").tobytes()).decode()}
+
+
+def unpacked(data: Mapping[str, Any]) -> Any:
+    if not np.isfinite(array := np.frombuffer(b64decode(data["float32"]), "<f4").reshape(data["shape"])).all():
+        raise ValueError("its weights are not numbers")
+    return array

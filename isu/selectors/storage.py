@@ -12,7 +12,7 @@ from isu.errors import Error
 from isu.saving import write_new
 
 FORMAT = 1
-_KINDS = ("Memory", "Policy", "Planner")
+_KINDS = ("Memory", "Policy", "Planner", "Reader")
 
 
 def save(selector: Any, agent: Agent, path: str | os.PathLike[str]) -> Path:

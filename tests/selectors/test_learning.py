@@ -72,7 +72,7 @@ def trained(command, write, tmp_path):
     return trained
 
 
-@pytest.mark.parametrize("kind", ["memory", "forgetful", "imitation"])
+@pytest.mark.parametrize("kind", ["memory", "forgetful", "imitation", "reader", "guided"])
 def test_a_saved_selector_passes_the_dialogues_that_the_rules_alone_fail(command, trained, tmp_path, kind):
     path = trained(kind)
     assert [command("test", tmp_path / "shown.dialogue", *more)[0] for more in ((), ("--selector", path))] == [1, 0]

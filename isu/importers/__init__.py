@@ -1,0 +1,1 @@
+"""Domains from other formats, and the corpora that come with them."""
