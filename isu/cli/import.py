@@ -33,6 +33,8 @@ def run(args: Namespace) -> int:
     for name, text in texts.items():
         show(f"wrote {write_new(str(folder / name), lambda _: text)}")  # noqa: B023
     load(folder)
+    if bare := [name for name in names if not tasks[name].parameters]:
+        show(f"No API was found for {listing(bare)}, so any text is an answer. An api.json beside a schema gives one.")
     show(
         f"Its links from questions to parameters (DEF: asks) are guesses; read them. Try: isu chat {quote(str(folder))}"
     )

@@ -78,7 +78,10 @@ def _documents(source: Path, with_dialogues: bool) -> Iterator[tuple[PurePosixPa
 def read_corpus(source: Path, with_dialogues: bool = True) -> Corpus:
     """`source` is STAR's folder or archive, a task's folder, or one schema."""
     if source.suffix == ".json":
-        return Corpus({source.stem: read_task(source.stem, files.read_json(source))}, ())
+        home = source.resolve()
+        places = (home.with_stem("api"), home.parent / "../../apis/apis" / home.name, home.with_stem("responses"))
+        own, corpus_wide, responses = (files.read_json(path) if path.is_file() else None for path in places)
+        return Corpus({source.stem: read_task(source.stem, files.read_json(source), responses, own or corpus_wide)}, ())
     documents, dialogues = {}, []
     for path, data in _documents(source, with_dialogues):
         if path.parent.name != "dialogues":

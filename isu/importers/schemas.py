@@ -106,6 +106,8 @@ def read_task(name: str, schema: Any, responses: Any = None, api: Any = None) ->
     for node in graph.values():
         if node not in replies and node not in MODES:
             replies[node] = f"{' '.join(words(node)).capitalize()}{'?' if 'ask' in words(node) else '.'}"
+    if not any("nothing" in node.split("_") for node in replies):
+        replies["nothing_found"] = "I am sorry, I found nothing."
     try:
         return Task(name, replies, graph, [*_parameters(api or {})])
     except (AttributeError, KeyError, TypeError) as error:

@@ -163,7 +163,8 @@ class _Writer:
                     for name, one in self.parameters[task.name].items()
                     if self.sorts[name]
                 }
-                source = options.get(closest_field(part, options) or "", _OWN_NAME if "user" in part else None)
+                is_own = "user" in part or part == "name"
+                source = options.get(closest_field(part, options) or "", _OWN_NAME if is_own else None)
                 parts[index] = (
                     f"{{gap({constant(part.lower())}, {constant(source) if source in self.sorts else 'none'})}}"
                 )
