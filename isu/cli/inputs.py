@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from isu import files
 from isu.agent import Agent
@@ -31,15 +31,18 @@ def expand(names: Iterable[str], *suffixes: str) -> list[Path]:
 
 def resources(name: str | None) -> Resources:
     """The public functions that a Python file defines."""
-    if name is None:
-        return {}
+    namespace = {} if name is None else _executed(name)
+    defined = {key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"}
+    return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
+
+
+def _executed(name: str) -> dict[str, Any]:
     text, namespace = files.read(Path(name)), {"__name__": "resources", "__file__": name}
     try:
         exec(compile(text, name, "exec"), namespace)
     except Exception as error:
         raise Error(f"{name} failed: {clipped(repr(error))}") from None
-    defined = {key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"}
-    return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
+    return namespace
 
 
 def model_roles(args: Namespace) -> dict[str, "Endpoint"]:
@@ -83,10 +86,9 @@ def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = 
 def _with_selectors(agent: Agent, args: Namespace, selectors: Sequence[str] | None) -> Agent:
     """The first has priority."""
     if not (names := args.selector if selectors is None else selectors):
-        if args.threshold is not None and not (
-            args.selector or selectors is not None or getattr(args, "against", None)
-        ):
-            raise Error("--threshold is for a selector's scores", fix="add --selector")
+        rivals = [name for name in getattr(args, "against", None) or () if name.endswith((".json", ".py"))]
+        if (args.threshold, args.search) != (None, None) and not (args.selector or rivals):
+            raise Error("--threshold and --search are for a selector", fix="add --selector")
         return agent
     from isu import selectors as library
 
@@ -94,7 +96,7 @@ def _with_selectors(agent: Agent, args: Namespace, selectors: Sequence[str] | No
     for name in names:
         if not name.endswith(".py"):
             found.append(library.load(name, agent, args.search))
-        elif function := resources(name).get("select"):
+        elif callable(function := _executed(name).get("select")):
             found.append(function)
         else:
             raise Error(f"{name} has no function select", fix="define select(choice)")

@@ -14,8 +14,8 @@ class Practice(Chat):
     yours, its = "S>", "U>"
 
     def __init__(self, args: Namespace) -> None:
-        if args.noise or args.selector or args.longest:
-            raise Error("--noise, --longest and --selector are not for a person who plays the system")
+        if args.noise or args.selector or args.longest or args.threshold is not None or args.search is not None:
+            raise Error("--noise, --longest and a selector's options are not for a person who plays the system")
         super().__init__(args)
         self._random = Random(args.seed)  # without a seed, another user each time
 
@@ -32,6 +32,9 @@ class Practice(Chat):
     def _report(self, first: int = 0) -> None:
         super()._report(first)
         if self.session.turn.done and not self.args.json:
-            verdict = {True: "a success", False: "a failure", None: "over"}[self._simulator.verdict(self.session.turn)]
+            # A person has no device to work, so a wish for an action cannot be judged.
+            is_judged = all(fact.name != "wish" for fact in self.session.facts)
+            outcome = self._simulator.verdict(self.session.turn) if is_judged else None
+            verdict = {True: "a success", False: "a failure", None: "over"}[outcome]
             goal = f"; the goal was {', '.join(map(str, self.session.facts))}" * bool(self.session.facts)
             show(f"   (the dialogue is {verdict}{goal})")

@@ -64,6 +64,8 @@ def run(args: Namespace) -> int:
         lines = [line for one in kept[: None if args.log else _MOST_FAILURES] for line in one]
         text = partial(recording.transcript, plain, lines)
         complain(f"saved as {write_new(name.removesuffix('.dialogue') + '.dialogue', text)}")
+    elif name:
+        complain("no dialogue failed, so nothing was saved")
     if args.plot:
         complain(f"saved as {write_new(args.plot, lambda _: plot(trial, Path(args.plot).suffix[1:]))}")
     if trial.outage:

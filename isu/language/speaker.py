@@ -47,10 +47,19 @@ class Speaker:
 
     def utter(self, moves: Sequence[Term], state: State | None) -> str:
         """As a simulated user types: its phrases are no sentences, and must not run into each other."""
-        phrases = [self.say([move], state) for move in moves]
+        phrases = [self._phrase(move, state) for move in moves]
         return "".join(
             phrase + ", " * phrase[-1:].isalnum() + " " * (phrase[-1:] in ".?!") for phrase in phrases
         ).strip(", ")
+
+    def _phrase(self, move: Term, state: State | None) -> str:
+        words = self.words_for(move, state)
+        if words is None and move.tag == "answer/1" and len((content := move.args[0]).args) == 1:
+            is_plain = content.name and not content.args[0].args  # P(v), for which v is a short answer
+            words = self._slot(content.args[0], state, 1) if is_plain else None
+        if words is None:
+            raise Error(f"the simulated user has no words for {move}", fix="add a SAY entry for it, or speak in moves")
+        return words
 
     def words_for(self, term: Term, state: State | None, depth: int = 0) -> str | None:
         """What the first entry says whose pattern and conditions hold and whose slots can all be said."""

@@ -9,7 +9,9 @@ from isu.simulation.trial import Estimate, Trial
 
 
 def figure(estimate: Estimate | None, form: str) -> str:
-    return "{:{f}} ({:{f}} to {:{f}})".format(*estimate, f=form) if estimate else "not judged"
+    if not estimate:
+        return "not judged"
+    return ("{:{f}} ({:{f}} to {:{f}})" if estimate.low < estimate.high else "{:{f}}").format(*estimate, f=form)
 
 
 def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -134,7 +134,8 @@ class Encounter:
             self._unheard += (*turn.moves, compound("did", request))
             if len(self._unheard) > limits.MOVES_PER_TURN // 2:
                 raise Error(f"the turn does not end: it keeps asking for {request}")
-            self._next = (self._random.choice(simulator.space.outcomes(request)),)
+            # The device works: a failure by chance would be counted against the dialogue.
+            self._next = (self._random.choice(simulator.space.outcomes(request, only_first=True)),)
             return
         heard, self._unheard = simulator.hears(self._unheard + turn.moves), ()
         had_left = self.user.done

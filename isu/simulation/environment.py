@@ -29,6 +29,8 @@ class Environment(gymnasium.Env[Any, Any]):
     def __init__(
         self, domain: Simulator | Agent | str | os.PathLike[str], turn_cost: float = 0.0, **options: Any
     ) -> None:
+        if options and isinstance(domain, Simulator):
+            raise Error(f"the simulator is already made, so it cannot take {', '.join(options)}")
         agent = domain if isinstance(domain, Simulator | Agent) else load(domain)
         self.simulator = agent if isinstance(agent, Simulator) else Simulator(agent, **options)
         self._turn_cost, self._agent = turn_cost, self.simulator.agent.with_selector(self._follow)

@@ -71,7 +71,14 @@ class Trial(Displayed):
     def gain(self, name: str, measure: str = "succeeded", over: str | None = None) -> Estimate:
         """The difference from the first system, or another, user by user."""
         pairs = zip(self._of(name), self._of(over), strict=True)
-        return mean([(getattr(one, measure) or 0) - (getattr(other, measure) or 0) for one, other in pairs])
+        differences = [(getattr(one, measure) or 0) - (getattr(other, measure) or 0) for one, other in pairs]
+        if measure != "succeeded":
+            return mean(differences)
+        # Agresti and Min add half a pair of each kind, so that a few pairs that agree do not pass for certainty.
+        size = len(differences) + 2
+        centre, discord = sum(differences) / size, (sum(map(abs, differences)) + 1) / size
+        margin = _Z * sqrt((discord - centre**2) / size)
+        return Estimate(fmean(differences), max(centre - margin, -1), min(centre + margin, 1))
 
     def __repr__(self) -> str:
         return str(self)

@@ -182,8 +182,9 @@ class Space:
     def is_inside(self, term: Term) -> bool:
         return term not in self.cut and all(map(self.is_inside, term.args))
 
-    def outcomes(self, request: Term) -> list[Term]:
+    def outcomes(self, request: Term, only_first: bool = False) -> list[Term]:
         declared = self.program.ontology.outcomes_of(request) or self.program.element("RESULTS")
+        declared = declared.options[0] if only_first and isinstance(declared, t.OneOf) else declared
         if not (found := self.terms(declared, self.scope.depth)):
             raise Error(f"the action {request} has no outcome to try", fix="declare its outcomes with ACTION:")
         return found

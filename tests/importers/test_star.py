@@ -81,6 +81,28 @@ def test_a_users_own_schemas_can_be_chatted_with(command, write, harbour):
     assert status == 0, out + err
 
 
+def test_one_schema_takes_the_api_beside_it(schemas):
+    assert len(read_corpus(schemas / "boat" / "boat.json").tasks["boat"].parameters) == 3
+
+
+def test_a_change_is_checked_again_and_a_poll_is_repeated(harbour):
+    agent = isu.load(harbour)
+    facts = isu.moves('request(boat), answer(customer-name("A")), answer(boat-lake(loch-ness)), answer(boat-seats(2))')
+    polled = agent.resume(agent.step(agent.start().state, facts).state, isu.term("available"))
+    assert "query(boat, book)" in str(agent.step(polled.state, isu.moves("answer(yes)")).request)
+    assert "query(boat, check)" in str(
+        agent.step(polled.state, isu.moves("answer(yes), answer(boat-seats(3))")).request
+    )
+    assert agent.step(polled.state, isu.moves("thank")).moves == polled.moves
+
+
+def test_a_failed_lookup_tells_no_result(harbour):
+    agent = isu.load(harbour)
+    facts = isu.moves('request(tide), answer(customer-name("Ann")), answer(tide_ask_port-reply("Hull"))')
+    turn = agent.resume(agent.step(agent.start().state, facts).state, isu.term("failure"))
+    assert [*map(str, turn.moves)] == ["say(nothing_found)", "report(tide, failed)"]
+
+
 def test_they_can_be_simulated_and_verified(harbour):
     agent = isu.load(harbour)
     assert simulate(Simulator(agent), agent, 100).success().value == 1

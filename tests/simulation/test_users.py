@@ -37,6 +37,28 @@ def test_a_device_is_judged_by_what_it_was_told_to_do():
     assert simulate(Simulator(agent, habits=Habits(noise=0.6)), agent, 100).success().value < 0.9
 
 
+@pytest.mark.parametrize(
+    ("heard", "succeeded"),
+    [
+        ("did(do(switchOff, [])), confirm(heat-off)", True),
+        ("confirm(heat-off)", False),
+        ("did(do(switchOff, [])), report(heat-off, failed)", False),
+        ("did(do(clearSlots, [])), did(do(switchOff, [])), confirm(heat-off)", False),
+    ],
+)
+def test_a_wish_must_be_carried_out_and_confirmed_with_nothing_else_done(heard, succeeded):
+    simulator = Simulator(isu.load("heating"))
+    user = simulator.user
+    turn = user.step(user.start(facts=isu.moves("wish(heat-off)")).state, isu.moves("greet"))
+    assert simulator.verdict(user.step(turn.state, isu.moves(heard))) is succeeded
+
+
+def test_a_few_pairs_that_agree_do_not_prove_two_systems_equal():
+    agent = isu.load("travel")
+    gain = simulate(Simulator(agent), {"one": agent, "same": agent}, 10).gain("same")
+    assert gain.value == 0 and gain.low == pytest.approx(-1.96 / 12) and gain.high == pytest.approx(1.96 / 12)
+
+
 def test_grounding_gains_success_and_costs_turns():
     systems = {name: isu.load("travel", theory=name) for name in ("ibis1", "ibis2", "ibis3")}
     trial = simulate(Simulator(TRAVEL, habits=Habits(noise=0.2)), systems, 400)
