@@ -1,7 +1,7 @@
 """What rules and a selector together are held against."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 from isu.errors import needed
@@ -10,6 +10,7 @@ from isu.importers.replay import CUSTOM, Case
 from isu.importers.schemas import Task, words
 from isu.selectors.views import View
 
+_WORDS, _EVENTS = (["0"], ["1"], ["earlier"], ["crossed"]), ("action", "done", "api", "found", "result", "task")
 _LOGGED = ("says ", "said ", "echoes", "SHARED.LAST", "SHARED.EARLIER", "SHARED.RESULT", "in SHARED.SAID", "in FACTS")
 
 
@@ -47,7 +48,7 @@ def _bags(dialogue: Dialogue) -> Iterator[tuple[list[str], str]]:
                 for gram in (*turn, *map(" ".join, pairwise(turn)))
             ]
             bag += [f"earlier {word}" for turn in said[-8:] for word in turn]
-            bag += [f"{labels[-1]} x {word}" for turn in said[-1:] for word in turn]
+            bag += [f"crossed {labels[-1]} {word}" for turn in said[-1:] for word in turn]
             bag += [*(f"action {age} {labels[-age]}" for age in (1, 2, 3)), *(f"done {label}" for label in set(labels))]
             if deeds and (last := deeds[-1]).api:
                 texts = (str(v) for k, v in (last.item or {}).items() if "Message" in k or "Status" in k)
@@ -60,9 +61,18 @@ def _bags(dialogue: Dialogue) -> Iterator[tuple[list[str], str]]:
             deeds.append(event)
 
 
+def _group(names: Sequence[str], bag: Sequence[str]) -> list[str]:
+    return [feature for feature in bag if feature.partition(" ")[0] in names]
+
+
 def linear(training: Sequence[Dialogue], test: Sequence[Dialogue]) -> list[str]:
     """A linear SVM over words and past actions, with no rules and no schema."""
-    vectoriser = needed("sklearn.feature_extraction.text", "star").TfidfVectorizer(analyzer=list, binary=True)
+    text = needed("sklearn.feature_extraction.text", "star")
+    # Each group of words is scaled apart, or a long utterance would drown the actions.
+    vectoriser = needed("sklearn.pipeline", "star").make_union(
+        *(text.TfidfVectorizer(analyzer=partial(_group, names), binary=True) for names in _WORDS),
+        text.CountVectorizer(analyzer=partial(_group, _EVENTS), binary=True),
+    )
     bags, labels = zip(*(pair for dialogue in training for pair in _bags(dialogue)), strict=True)
     model = needed("sklearn.svm", "star").LinearSVC(C=0.3, random_state=0).fit(vectoriser.fit_transform(bags), labels)
     return [*map(str, model.predict(vectoriser.transform([bag for dialogue in test for bag, _ in _bags(dialogue)])))]
