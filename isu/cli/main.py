@@ -73,7 +73,16 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--out": {"metavar": "FILE", "help": "where to write"},
     "--standalone": {"action": "store_true", "help": "a whole LaTeX document, in place of a piece to \\input"},
     "--width": {"metavar": "N", "type": _count, "help": "break lines at about so many characters (80)"},
-    "--port": {"metavar": "N", "type": _count, "help": "the port on this computer (any free one)"},
+    "--port": {"metavar": "N", "type": _count, "help": "the port on this computer (lab: any free one; serve: 5005)"},
+    "--host": {"metavar": "ADDRESS", "help": "where to listen (127.0.0.1)"},
+    "--store": {
+        "metavar": "WHERE",
+        "help": "an SQLite file (conversations.db), postgresql://..., redis://... or memory",
+    },
+    "--id": {"metavar": "ID", "action": "append", "help": "only this conversation; give it once for each"},
+    "--bad": {"action": "store_true", "help": "only those that went badly"},
+    "--domain": {"metavar": "DOMAIN", "help": "the domain that was served, for the transcripts' headers"},
+    "job": {"choices": ["list", "export", "delete"]},
     "--no-browser": {"action": "store_true", "help": "only print the address"},
     "--selector": {
         "metavar": "FILE",
@@ -153,6 +162,11 @@ _COMMANDS = {
     "lab": (
         "open a workbench in the browser",
         f"domain --theory --language --seed --resources {_HOOKS} --port --no-browser",
+    ),
+    "serve": ("serve a domain over HTTP", "domain --theory --language --resources --store --host --port"),
+    "conversations": (
+        "list, export or delete stored conversations",
+        "job --store --id --bad --out --domain --theory --language --json",
     ),
     "lsp": ("serve an editor, by the Language Server Protocol", "--stdio"),
     "new": ("start a working project", "name"),

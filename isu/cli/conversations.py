@@ -1,0 +1,61 @@
+"""`isu conversations`: lists, exports and deletes what a server has stored."""
+
+from argparse import Namespace
+from functools import partial
+from pathlib import Path
+
+from isu.agent import load
+from isu.cli.output import emit, show
+from isu.errors import Error, counted
+from isu.render.trials import table
+from isu.saving import write_new
+from isu.serving import export, open_store
+from isu.serving.conversations import read_log
+from isu.serving.stores import DEFAULT
+from isu.testing.recording import transcript
+
+
+def run(args: Namespace) -> int:
+    where = args.store or DEFAULT
+    if "://" not in where and not Path(where).is_file():
+        raise Error(f"there is no store {where}", fix="name the server's with --store")
+    if args.job != "export" and (args.out or args.domain or args.theory or args.language):
+        raise Error("--out, --domain, --theory and --language are for export")
+    store = open_store(where)
+    known = sorted(store.conversations())
+    for name in sorted(set(args.id or ()) - {*known}):
+        raise Error(f"there is no conversation {name}", fix="isu conversations list shows them")
+    if args.job == "delete":
+        if not args.id or args.bad:
+            raise Error("delete takes only the conversations that are named", fix="give --id for each")
+        for name in args.id:
+            store.delete(name)
+        show(f"deleted {counted(len({*args.id}), 'conversation')}")
+        return 0
+    logs = {name: read_log(store, name) for name in args.id or known}
+    logs = {name: log for name, log in logs.items() if not args.bad or export.troubles(log)}
+    logs = dict(sorted(logs.items(), key=lambda pair: pair[1][0].time))
+    if args.job == "list":
+        rows = [
+            {"id": name, "began": log[0].time, "turns": sum(one.kind == "step" for one in log)}
+            | {"troubles": ", ".join(export.troubles(log))}
+            for name, log in logs.items()
+        ]
+        cells = [["id", "began", "turns", "troubles"], *([*map(str, row.values())] for row in rows)]
+        emit(rows) if args.json else show("\n".join(line.rstrip() for line in table(cells)))
+    elif args.out and Path(args.out).suffix == ".csv":
+        show(f"wrote {write_new(args.out, lambda _: export.table(logs))}")
+    elif args.out and args.domain:
+        agent, folder = load(args.domain, theory=args.theory, language=args.language), Path(args.out)
+        try:
+            folder.mkdir(parents=True)
+        except OSError as error:
+            raise Error(f"cannot make the folder {folder}: {error.strerror}") from None
+        for number, (name, log) in enumerate(logs.items(), 1):  # an id is a participant's text, and no file's name
+            write_new(
+                str(folder / f"{number}.dialogue"), partial(transcript, agent, export.transcript_lines(name, log))
+            )
+        show(f"wrote {counted(len(logs), 'transcript')} in {folder}")
+    else:
+        raise Error("export needs somewhere to write", fix="give --out FILE.csv, or --out FOLDER and --domain")
+    return 0

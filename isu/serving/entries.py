@@ -1,0 +1,52 @@
+"""The stored form of a turn."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+from attrs import asdict, frozen
+
+from isu.errors import Error
+
+FORMAT = 1
+
+
+class ConflictError(Error):
+    """A conversation cannot go on as asked."""
+
+
+@frozen(kw_only=True)
+class Entry:
+    """A turn of the engine. One that waits for an action is followed by one of the kind `resume`."""
+
+    kind: Literal["start", "step", "resume"]
+    position: int
+    time: str
+    dialogue: str  # tells this dialogue from any other under the same conversation's id
+    seed: int
+    fingerprint: str  # of the rules that made it
+    message: str | None  # the id that the client gave
+    words: str | None  # of the user's, in this exchange
+    confidence: float  # that the client gave
+    heard: Sequence[str]
+    score: float
+    outcome: str | None
+    moves: Sequence[str]
+    opening: Sequence[str]  # what the system had said first, where these are the user's first words
+    reply: Sequence[str]  # of the exchange so far
+    request: str | None
+    done: bool
+    state: Mapping[str, Any]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT, **asdict(self, recurse=False)}
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        try:
+            data = json.loads(text)
+            if (found := data.pop("format")) != FORMAT:
+                raise ConflictError(f"this conversation has the format {found}, and this isu reads format {FORMAT}")
+            return cls(**data)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise ConflictError("an entry of this conversation is damaged") from None

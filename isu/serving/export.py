@@ -1,0 +1,52 @@
+"""From stored conversations back to tests and tables."""
+
+import csv
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from isu.serving.entries import Entry
+from isu.syntax.transcript import Utterance
+
+_AGAIN = 3  # times in a row
+_COLUMNS = ("conversation", "position", "time", "words", "heard", "outcome", "reply", "moves")
+
+
+def troubles(log: Sequence[Entry]) -> list[str]:
+    last_moves = (entry.moves[-1:] for entry in log if not entry.request)
+    found = {
+        "not understood": any(entry.kind == "step" and entry.words and not entry.heard for entry in log),
+        "asked again and again": any(move and len([*run]) >= _AGAIN for move, run in groupby(last_moves)),
+        "not ended": not log[-1].done,
+    }
+    return [name for name, holds in found.items() if holds]
+
+
+def transcript_lines(conversation: str, log: Sequence[Entry]) -> Iterator[str]:
+    """The conversation as it went, whatever today's rules would make of it."""
+    yield f"TODAY: {log[0].time[:10]}"
+    for entry in log:
+        if entry.kind == "start":
+            yield from ("", f"--- conversation {conversation!a}, {entry.time}", f"SEED: {entry.seed}")
+        elif entry.outcome:
+            yield f"R> {entry.outcome}"
+        else:
+            yield f"U> {Utterance((entry.words or '').strip(), (), entry.confidence)}".rstrip()
+        if not entry.request:
+            yield f"S> {Utterance(' '.join(entry.reply), ())}".rstrip()
+
+
+def table(logs: Mapping[str, Sequence[Entry]]) -> str:
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_COLUMNS)
+    for conversation, log in logs.items():
+        for one in log:
+            words, reply = one.words if one.kind == "step" else None, "" if one.request else " ".join(one.reply)
+            texts = (one.time, words, ", ".join(one.heard), one.outcome, reply, ", ".join(one.moves))
+            writer.writerow([_inert(conversation), one.position, *(_inert(cell or "") for cell in texts)])
+    return "\ufeff" + text.getvalue()  # by which a spreadsheet knows UTF-8
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run it as a formula."""
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell

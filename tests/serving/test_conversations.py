@@ -1,0 +1,102 @@
+import csv
+import json
+
+import pytest
+
+import isu
+from isu.serving import Conversations, MemoryStore, action_key, open_store
+
+FARE = ["how much is a flight from Oslo to Rome tomorrow?", "economy", "one way", "not Rome, Paris"]
+ACTIONS = ("setTarget", "addSlot", "clearSlots", "switchOff", "readTemperature")
+
+
+def heating(function):
+    return isu.load("heating", resources=dict.fromkeys(ACTIONS, function))
+
+
+def test_a_stored_conversation_goes_as_one_in_memory_though_each_turn_has_a_new_server():
+    agent, store = isu.load("travel"), MemoryStore()
+    turn = agent.start()
+    assert Conversations(agent, store).start("c").reply == [turn.text]
+    for words in FARE:
+        turn = agent.step(turn.state, words)
+        assert Conversations(agent, store).say("c", words).reply == [turn.text]
+
+
+def test_a_repeated_id_gets_the_stored_reply():
+    served = Conversations(isu.load("travel"), MemoryStore())
+    replies = [served.say("c", words, str(n), opens=True).reply for n, words in enumerate(FARE)]
+    assert served.say("c", FARE[0], "0").reply == replies[0] and len(served.log("c")) == 1 + len(FARE)
+    with pytest.raises(isu.Error, match="used for another message"):
+        served.say("c", "other words", "0")
+
+
+def test_a_turn_reads_no_more_of_the_store_as_the_conversation_grows():
+    store = MemoryStore()
+    store.log = None  # so that to read a whole log fails
+    served = Conversations(isu.load("travel"), store)
+    sizes = [len(json.dumps(served.say("c", FARE[n % 4], str(n), opens=True).to_json())) for n in range(500)]
+    assert max(sizes[-20:]) < 1.1 * max(sizes[:20])
+
+
+def test_an_action_that_fails_is_tried_again_under_its_key():
+    keys = []
+
+    def device(_):
+        keys.append(action_key())
+        return "ok" if keys[1:] else 1 / 0
+
+    served = Conversations(heating(device), MemoryStore())
+    with pytest.raises(isu.Error, match="ZeroDivisionError"):
+        served.say("c", "switch the heating off", "m", opens=True)
+    assert "confirm(heat-off)" in served.say("c", "switch the heating off", "m").moves
+    served.say("c", "switch the heating off", "n")
+    assert keys[0] == keys[1] != keys[2] and action_key() is None
+    assert [entry.kind for entry in served.log("c")] == ["start", "step", "resume", "step", "resume"]
+
+
+def test_the_outcome_that_was_stored_first_stands():
+    store = MemoryStore()
+    quick = Conversations(heating(lambda _: "failed"), store)
+    slow = Conversations(heating(lambda _: quick.start("c") and "ok"), store)
+    assert slow.say("c", "switch the heating off", opens=True).outcome == "failed"
+
+
+def test_a_changed_theory_replays_or_refuses(write):
+    store = MemoryStore()
+    Conversations(isu.load("travel"), store).say("c", FARE[0], opens=True)
+    with pytest.raises(isu.Error, match=r"theory has changed, and at entry \d .* in place of"):
+        Conversations(isu.load("travel", theory="ibis1"), store).say("c", FARE[1])
+    assert len(store.log("c")) == 2
+    wider = write("wider.isu", "THEORY: wider\nEXTENDS: ibis-plus\nSTATE: [ EXTRA: INT ]\nINIT: set(EXTRA, 7)\n")
+    entry = Conversations(isu.load("travel", theory=wider), store).say("c", "economy, one way")
+    assert "164 euros" in entry.reply[0] and entry.state["EXTRA"] == "7"
+
+
+@pytest.mark.parametrize(("entry", "message"), [('{"format": 2}', "has the format 2"), ("{", "damaged")])
+def test_an_entry_that_cannot_be_read_is_never_a_new_conversation(entry, message):
+    (store := MemoryStore()).append("c", 0, None, entry)
+    with pytest.raises(isu.Error, match=message):
+        Conversations(isu.load("travel"), store).say("c", "hello", opens=True)
+
+
+def test_actions_need_functions():
+    with pytest.raises(isu.Error, match="nothing would carry out setTarget"):
+        Conversations(isu.load("heating"), MemoryStore())
+
+
+def test_from_conversations_back_to_tests(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    served = Conversations(isu.load("travel"), open_store())
+    for name, lines in {"good": [*FARE, "bye"], "../bad": [FARE[0], "=1+1", "/xyzzy\nS> @0.5", " ", '"qq"']}.items():
+        for words in lines:
+            served.say(name, words, opens=True)
+    (bad,) = json.loads(command("conversations", "list", "--bad", "--json")[1])
+    assert (bad["id"], bad["troubles"]) == ("../bad", "not understood, asked again and again, not ended")
+    assert command("conversations", "export", "--domain", "travel", "--out", "seen")[0] == 0
+    assert command("test", "seen")[0] == 0 and command("test", "seen", "--theory", "ibis1")[0] == 1
+    command("conversations", "export", "--out", "all.csv")
+    rows = [*csv.DictReader((tmp_path / "all.csv").read_text("utf-8-sig").splitlines(keepends=True))]
+    assert len(rows) == 12 and "'=1+1" in [row["words"] for row in rows]
+    assert command("conversations", "delete")[0] == 2 and command("conversations", "delete", "--id", "good")[0] == 0
+    assert served.store.conversations() == ["../bad"]
