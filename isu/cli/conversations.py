@@ -5,23 +5,21 @@ from functools import partial
 from pathlib import Path
 
 from isu.agent import load
-from isu.cli.output import emit, show
+from isu.cli.output import complain, emit, show
 from isu.errors import Error, counted
 from isu.render.trials import table
 from isu.saving import write_new
 from isu.serving import export, open_store
 from isu.serving.conversations import read_log
+from isu.serving.entries import ConflictError
 from isu.serving.stores import DEFAULT
 from isu.testing.recording import transcript
 
 
 def run(args: Namespace) -> int:
-    where = args.store or DEFAULT
-    if "://" not in where and not Path(where).is_file():
-        raise Error(f"there is no store {where}", fix="name the server's with --store")
     if args.job != "export" and (args.out or args.domain or args.theory or args.language):
         raise Error("--out, --domain, --theory and --language are for export")
-    store = open_store(where)
+    store = open_store(args.store or DEFAULT, must_exist=True)
     known = sorted(store.conversations())
     for name in sorted(set(args.id or ()) - {*known}):
         raise Error(f"there is no conversation {name}", fix="isu conversations list shows them")
@@ -32,7 +30,13 @@ def run(args: Namespace) -> int:
             store.delete(name)
         show(f"deleted {counted(len({*args.id}), 'conversation')}")
         return 0
-    logs = {name: read_log(store, name) for name in args.id or known}
+    logs, status = {}, 0
+    for name in args.id or known:
+        try:
+            logs[name] = read_log(store, name)
+        except ConflictError as error:
+            complain(f"{name} is left out: {error.cause}")
+            status = 1
     logs = {name: log for name, log in logs.items() if not args.bad or export.troubles(log)}
     logs = dict(sorted(logs.items(), key=lambda pair: pair[1][0].time))
     if args.job == "list":
@@ -47,6 +51,9 @@ def run(args: Namespace) -> int:
         show(f"wrote {write_new(args.out, lambda _: export.table(logs))}")
     elif args.out and args.domain:
         agent, folder = load(args.domain, theory=args.theory, language=args.language), Path(args.out)
+        for name in [name for name, log in logs.items() if {one.domain for one in log} != {agent.program.domain.name}]:
+            complain(f"{name} is left out: it took place in another domain")
+            del logs[name]
         try:
             folder.mkdir(parents=True)
         except OSError as error:
@@ -58,4 +65,4 @@ def run(args: Namespace) -> int:
         show(f"wrote {counted(len(logs), 'transcript')} in {folder}")
     else:
         raise Error("export needs somewhere to write", fix="give --out FILE.csv, or --out FOLDER and --domain")
-    return 0
+    return status

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from importlib.resources import files
-from secrets import compare_digest, token_urlsafe
+from secrets import compare_digest, token_hex
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
@@ -19,17 +19,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from isu import limits
 from isu.errors import Error
-from isu.serving.conversations import ActionError, Conversations, UnknownError
+from isu.serving.conversations import ActionError, Conversations, UnknownError, WaitingError
 from isu.serving.entries import ConflictError, Entry
 from isu.serving.stores import StoreError
 
 _ID: dict[str, Any] = {"min_length": 1, "max_length": limits.ID_CHARACTERS, "pattern": r"^\P{Cc}*$"}
 Id = Annotated[str, Field(**_ID, coerce_numbers_to_str=True)]
 InPath = Annotated[str, Path(**_ID)]
-Words = Annotated[str, Field(max_length=limits.UTTERANCE_CHARACTERS)]
+Words = Annotated[str, Field(max_length=limits.UTTERANCE_CHARACTERS, pattern=r"^[^\x00]*$")]
 # A cause may name a path, a host or a secret, so it goes to the server's log and not to the client.
 _HIDDEN: dict[type, tuple[int, str]] = {
     StoreError: (503, "the store is not answering; send the message again with the same id"),
+    WaitingError: (502, "an earlier action still fails, so this message is not kept"),
     ActionError: (502, "an action failed; the message is kept, and sending it again with the same id tries once more"),
 }
 _log = logging.getLogger("isu")
@@ -107,7 +108,9 @@ def application(conversations: Conversations, token: str) -> FastAPI:
             return await run_in_threadpool(method, conversation, *args)
 
     def reply(conversation: str, entry: Entry) -> Reply:
-        return Reply(conversation=conversation, reply=[*entry.reply], moves=[*entry.moves], done=entry.done)
+        return Reply(
+            conversation=conversation, reply=[*entry.missed, *entry.reply], moves=[*entry.moves], done=entry.done
+        )
 
     def owner(given: Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]) -> None:
         if not (given and compare_digest(given.credentials.encode(), token.encode())):
@@ -116,15 +119,15 @@ def application(conversations: Conversations, token: str) -> FastAPI:
     @app.post("/webhooks/rest/webhook")
     async def rasa_message(sent: RasaMessage) -> list[dict[str, str]]:
         entry = await in_turn(conversations.say, sent.sender, sent.message, sent.message_id, 1, True)
-        return [{"recipient_id": sent.sender, "text": text} for text in (*entry.opening, *entry.reply)]
+        return [{"recipient_id": sent.sender, "text": text} for text in (*entry.opening, *entry.missed, *entry.reply)]
 
-    @app.post("/conversations/{conversation}/messages")
+    @app.post("/conversations/{conversation:path}/messages")
     async def say(conversation: InPath, sent: Message) -> Reply:
         return reply(conversation, await in_turn(conversations.say, conversation, sent.text, sent.id, sent.confidence))
 
     @app.post("/conversations", status_code=201)
     async def start() -> Reply:
-        return reply(conversation := token_urlsafe(24), await in_turn(conversations.start, conversation))
+        return reply(conversation := token_hex(24), await in_turn(conversations.start, conversation))
 
     @app.get("/conversations", dependencies=[Depends(owner)])
     def list_conversations() -> list[str]:

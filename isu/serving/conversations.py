@@ -1,6 +1,7 @@
 """Carries on stored conversations. Nothing is locked: a writer that has lost its position reads again."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
@@ -29,6 +30,10 @@ class ActionError(Error):
     """An action gave no outcome. The turn is stored, and waits for it."""
 
 
+class WaitingError(ActionError):
+    """The same, of an earlier turn. The new message is not stored."""
+
+
 def action_key() -> str | None:
     """In a served action's function, a key that is the same whenever this action is tried again."""
     return _KEY.get(None)
@@ -47,18 +52,28 @@ class Conversations:
 
     def start(self, conversation: str) -> Entry:
         """The opening of a new conversation; or the latest exchange, if there is one of this id."""
-        while not (last := self._settled(conversation)):
+        while not (last := self._last(conversation)):
             self._open(conversation, None)
-        return last
+        return self._reply_to(conversation, last) if last.request else last
 
     def say(
         self, conversation: str, words: str, message: str | None = None, confidence: float = 1, opens: bool = False
     ) -> Entry:
         """A `message` id that was seen before gets its stored reply. With `opens`, a conversation that is unknown
         or has ended starts here."""
+        missed: Sequence[str] = ()
         while True:
             # In this order, a twin of the message is either found, or takes the position that this one will want.
-            last = self._settled(conversation)
+            last = self._last(conversation)
+            if last and last.request:  # a server has died, an action has failed, or another server is at it
+                if (last.message, last.words) == (message, words):
+                    return self._reply_to(conversation, last)
+                try:
+                    settled = self._reply_to(conversation, last)
+                except ActionError as error:
+                    raise WaitingError(error.cause, error.place, error.fix) from error
+                missed = settled.reply if settled.words is not None else ()
+                continue
             if message is not None and (known := self._last(conversation, message)):
                 if (known.words, known.confidence) != (words, confidence):
                     raise ConflictError("this message id was used for another message", fix="give each its own id")
@@ -68,6 +83,7 @@ class Conversations:
                 turn = self.agent.step(self._state(conversation, last), words, confidence)
                 opening = last.reply if last.words is None else ()
                 said = {"message": message, "words": words, "confidence": confidence, "opening": opening}
+                said["missed"] = missed
                 if entry := self._add(conversation, last, turn, kind="step", **said):
                     if not entry.request:
                         return entry
@@ -83,7 +99,8 @@ class Conversations:
         return read_log(self.store, conversation)
 
     def delete(self, conversation: str) -> None:
-        self.log(conversation)
+        if not self.store.last(conversation):
+            raise UnknownError("there is no such conversation")
         self.store.delete(conversation)
         self._states.clear()
 
@@ -93,12 +110,6 @@ class Conversations:
     def _open(self, conversation: str, last: Entry | None) -> None:
         turn = self.agent.start(seed=(seed := randbits(32)))
         self._add(conversation, last, turn, kind="start", dialogue=token_hex(16), seed=seed)
-
-    def _settled(self, conversation: str) -> Entry | None:
-        """The latest entry, once no action is waiting. A server that died may have left one."""
-        while (last := self._last(conversation)) and last.request:
-            self._reply_to(conversation, last)
-        return last
 
     def _reply_to(self, conversation: str, entry: Entry) -> Entry:
         """Carries out the actions that an exchange waits for."""
@@ -112,7 +123,7 @@ class Conversations:
                 raise ActionError(error.cause, error.place, error.fix) from error
             finally:
                 _KEY.reset(token)
-            kept = {name: getattr(entry, name) for name in ("message", "words", "confidence", "opening")}
+            kept = {name: getattr(entry, name) for name in ("message", "words", "confidence", "opening", "missed")}
             if not (following := self._add(conversation, entry, turn, kind="resume", **kept)):
                 # Another server was quicker, and its outcome stands.
                 if not (later := self.log(conversation)[entry.position + 1 :]):
@@ -123,12 +134,13 @@ class Conversations:
         raise ActionError(f"the turn does not end: it keeps asking for {entry.request}")
 
     def _add(self, conversation: str, last: Entry | None, turn: Turn, **given: Any) -> Entry | None:
-        usual: dict[str, Any] = {"message": None, "words": None, "confidence": 1, "opening": ()}
+        usual: dict[str, Any] = {"message": None, "words": None, "confidence": 1, "opening": (), "missed": ()}
         usual |= {"dialogue": last.dialogue, "seed": last.seed} if last else {}
         entry = Entry(
             **usual | given,
             position=last.position + 1 if last else 0,
             time=datetime.now().astimezone().isoformat(timespec="milliseconds"),
+            domain=self.agent.program.domain.name,
             fingerprint=self.agent.program.fingerprint,
             heard=[*map(str, turn.heard)],
             score=turn.score,
@@ -177,7 +189,10 @@ def _replayed(agent: Agent, entries: Sequence[Entry]) -> State:
                 reading = [*map(parse_term, entry.heard)], entry.score
                 turn = agent.with_language(lambda *_: reading).step(turn.state, entry.words or "")  # noqa: B023
         except Error as error:
-            raise ConflictError(f"{cause}, {error.cause}", fix="start a new one") from None
+            if error.__cause__:  # a look-up's function has failed, and may yet recover
+                raise
+            logging.getLogger("isu").error("%s", error)  # it may quote what is not for a participant
+            raise ConflictError(f"{cause}, the turn cannot be taken", fix="start a new one") from None
         now, then = (
             [*map(str, (*turn.moves, *filter(None, [turn.request])))],
             [*entry.moves, *filter(None, [entry.request])],

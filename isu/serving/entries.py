@@ -24,6 +24,7 @@ class Entry:
     time: str
     dialogue: str  # tells this dialogue from any other under the same conversation's id
     seed: int
+    domain: str
     fingerprint: str  # of the rules that made it
     message: str | None  # the id that the client gave
     words: str | None  # of the user's, in this exchange
@@ -33,6 +34,7 @@ class Entry:
     outcome: str | None
     moves: Sequence[str]
     opening: Sequence[str]  # what the system had said first, where these are the user's first words
+    missed: Sequence[str]  # the reply to an earlier message, whose action had to be tried again
     reply: Sequence[str]  # of the exchange so far
     request: str | None
     done: bool

@@ -41,12 +41,20 @@ _SECONDS = 10
 
 
 class SqlStore:
-    def __init__(self, where: str) -> None:
+    def __init__(self, where: str, must_exist: bool = False) -> None:
         self._is_file = "://" not in where
+        if must_exist and self._is_file and not Path(where).is_file():
+            raise Error(f"there is no store {where}", fix="name the server's with --store")
         # SQLite's own way to wait for a writer is to sleep and try again.
         self._writing: AbstractContextManager[Any] = Lock() if self._is_file else nullcontext()
         self._engine = _sqlite(Path(where)) if self._is_file else _postgres(where)
         with self._transaction() as link:
+            if must_exist:
+                if not sql.inspect(link).has_table(_HEADS.name):
+                    raise Error("this database holds no conversations", fix="name the server's with --store")
+                return
+            if self._is_file:
+                link.exec_driver_sql("PRAGMA journal_mode = WAL").close()
             # Servers that start together must not both make the tables.
             link.exec_driver_sql("BEGIN IMMEDIATE" if self._is_file else "SELECT pg_advisory_xact_lock(6910837)")
             _SCHEMA.create_all(link)
@@ -101,7 +109,7 @@ def _sqlite(path: Path) -> "sql.Engine":
 
     @sql.event.listens_for(engine, "connect")
     def set_up(link: Any, _: object) -> None:
-        link.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
+        link.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON")
 
     return engine
 

@@ -59,7 +59,7 @@ class MemoryStore:
             self._kept.pop(conversation, None)
 
 
-def open_store(where: str = DEFAULT) -> Store:
+def open_store(where: str = DEFAULT, must_exist: bool = False) -> Store:
     """`where` is an SQLite file, a postgresql:// or redis:// address, or `memory`."""
     if where == "memory":
         return MemoryStore()
@@ -69,4 +69,4 @@ def open_store(where: str = DEFAULT) -> Store:
         return RedisStore(where)
     from isu.serving.sql_store import SqlStore
 
-    return SqlStore(where)
+    return SqlStore(where, must_exist)

@@ -5,6 +5,7 @@ import pytest
 
 import isu
 from isu.serving import Conversations, MemoryStore, action_key, open_store
+from isu.serving.conversations import ActionError, WaitingError
 
 FARE = ["how much is a flight from Oslo to Rome tomorrow?", "economy", "one way", "not Rome, Paris"]
 ACTIONS = ("setTarget", "addSlot", "clearSlots", "switchOff", "readTemperature")
@@ -55,6 +56,18 @@ def test_an_action_that_fails_is_tried_again_under_its_key():
     assert [entry.kind for entry in served.log("c")] == ["start", "step", "resume", "step", "resume"]
 
 
+@pytest.mark.parametrize("again", ["switch the heating off", "hello"])
+def test_after_a_failure_an_action_is_done_once_and_its_reply_is_not_lost(again):
+    outcomes = ["ok", "nonsense", "nonsense"]
+    served = Conversations(heating(lambda _: outcomes.pop()), MemoryStore())
+    for words, kind in (("switch the heating off", ActionError), ("bye", WaitingError)):
+        with pytest.raises(isu.Error) as caught:
+            served.say("c", words, opens=True)
+        assert caught.type is kind
+    entry, confirmed = served.say("c", again), served.log("c")[2]
+    assert not outcomes and confirmed.outcome == "ok" and (entry.missed or entry.reply) == confirmed.reply
+
+
 def test_the_outcome_that_was_stored_first_stands():
     store = MemoryStore()
     quick = Conversations(heating(lambda _: "failed"), store)
@@ -100,3 +113,11 @@ def test_from_conversations_back_to_tests(command, tmp_path, monkeypatch):
     assert len(rows) == 12 and "'=1+1" in [row["words"] for row in rows]
     assert command("conversations", "delete")[0] == 2 and command("conversations", "delete", "--id", "good")[0] == 0
     assert served.store.conversations() == ["../bad"]
+    served.store.append("broken", 0, None, "{")
+    status, listed, complaint = command("conversations", "list")
+    assert status == 1 and "../bad" in listed and "broken is left out" in complaint
+    served.delete("broken")
+    (tmp_path / "other.db").touch()
+    assert (
+        command("conversations", "list", "--store", "other.db")[0] == 2 and not (tmp_path / "other.db").stat().st_size
+    )
