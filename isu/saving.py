@@ -3,7 +3,8 @@
 import os
 import shutil
 from codecs import BOM_UTF8
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -35,6 +36,18 @@ def require_free(*names: str | None) -> None:
             raise Error(f"{name} is already there, and stays as it is", fix="choose another name")
         if not os.path.isdir(Path(name).parent):
             raise Error(f"there is no folder {Path(name).parent}")
+
+
+@contextmanager
+def empty_folder(folder: Path) -> Iterator[None]:
+    """Makes a folder to fill, unless one with files is there."""
+    try:
+        if folder.exists() and any(folder.iterdir()):
+            raise Error(f"{folder} already has files in it", fix="choose another name")
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise Error(f"cannot make {folder}: {error.strerror}") from None
 
 
 def stamp(path: Path) -> str:

@@ -10,7 +10,7 @@ from isu.errors import Error, listing, suggest
 from isu.importers.corpus import read_corpus
 from isu.importers.schemas import words
 from isu.importers.star import domain_texts
-from isu.saving import write_new
+from isu.saving import empty_folder, write_new
 
 
 def run(args: Namespace) -> int:
@@ -24,14 +24,9 @@ def run(args: Namespace) -> int:
     texts = domain_texts(
         title if title not in ("", "schema", "user", "en") else "tasks", [tasks[name] for name in names]
     )
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise Error(f"{folder} already has files in it", fix="choose another name")
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise Error(f"cannot make {folder}: {error.strerror}") from None
-    for name, text in texts.items():
-        show(f"wrote {write_new(str(folder / name), lambda _: text)}")  # noqa: B023
+    with empty_folder(folder):
+        for name, text in texts.items():
+            show(f"wrote {write_new(str(folder / name), lambda _: text)}")  # noqa: B023
     load(folder)
     if bare := [name for name in names if not tasks[name].parameters]:
         show(f"No API was found for {listing(bare)}, so any text is an answer. An api.json beside a schema gives one.")

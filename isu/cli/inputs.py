@@ -67,6 +67,11 @@ def model_roles(args: Namespace) -> dict[str, "Endpoint"]:
     return dict.fromkeys(roles, Endpoint(args.llm, args.model, args.llm_timeout or SECONDS))
 
 
+def is_selector(rival: str) -> bool:
+    """What --against names is a selector's file, or else a theory."""
+    return rival.endswith((".json", ".py"))
+
+
 def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = None) -> Agent:
     """The agent with the model and the selectors that the options name, or else with these selectors."""
     if roles := model_roles(args):
@@ -86,7 +91,7 @@ def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = 
 def _with_selectors(agent: Agent, args: Namespace, selectors: Sequence[str] | None) -> Agent:
     """The first has priority."""
     if not (names := args.selector if selectors is None else selectors):
-        rivals = [name for name in getattr(args, "against", None) or () if name.endswith((".json", ".py"))]
+        rivals = [*filter(is_selector, getattr(args, "against", None) or ())]
         if (args.threshold, args.search) != (None, None) and not (args.selector or rivals):
             raise Error("--threshold and --search are for a selector", fix="add --selector")
         return agent

@@ -8,6 +8,7 @@ from shlex import quote
 from isu import files, shipped
 from isu.cli.output import show
 from isu.errors import Error
+from isu.saving import empty_folder
 
 
 def run(args: Namespace) -> int:
@@ -17,15 +18,10 @@ def run(args: Namespace) -> int:
         raise Error(f"{args.name} cannot name a domain", fix="use a name that starts with a letter")
     if (shipped.THEORIES / f"{name}.isu").exists():
         raise Error(f"{name} is the name of a shipped theory", fix=f"try my-{name}")
-    try:
-        if folder.exists() and any(folder.iterdir()):
-            raise Error(f"{folder} already has files in it", fix="choose another name")
-        folder.mkdir(parents=True, exist_ok=True)
+    with empty_folder(folder):
         for template in sorted(shipped.TEMPLATE.iterdir()):
             text = files.read(template).replace("starter", name)
             (folder / template.name.replace("starter", name)).write_text(text, encoding="utf-8")
             show(f"wrote {folder / template.name.replace('starter', name)}")
-    except OSError as error:
-        raise Error(f"cannot make {folder}: {error.strerror}") from None
     show("\nTry:\n" + "\n".join(f"  isu {command} {quote(str(folder))}" for command in ("chat", "test", "check")))
     return 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from attrs import fields
 
 from isu.agent import Agent
-from isu.cli.inputs import model_roles, with_hooks
+from isu.cli.inputs import is_selector, model_roles, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.cli.searching import agent_of, progress
 from isu.errors import Error
@@ -44,14 +44,14 @@ def run(args: Namespace) -> int:
         raise Error("a plot is an .svg, .png or .pdf file")
     if args.save and args.log:
         raise Error("--log already has the failures that --save would write", fix="give one of them")
-    require_free(args.plot, (name := args.save or args.log) and f"{name.removesuffix('.dialogue')}.dialogue")
+    name = (given := args.save or args.log) and f"{given.removesuffix('.dialogue')}.dialogue"
+    require_free(args.plot, name)
     plain = agent_of(args, args.theory)
     roles = model_roles(args)
     selectors = [args.model] if "select" in roles else args.selector or ()
     systems = {" + ".join([plain.theory.name, *selectors]): with_hooks(plain, args)}
     for rival in args.against or ():
-        is_selector = rival.endswith((".json", ".py"))
-        system = with_hooks(plain, args, [rival]) if is_selector else with_hooks(agent_of(args, rival), args, [])
+        system = with_hooks(plain, args, [rival]) if is_selector(rival) else with_hooks(agent_of(args, rival), args, [])
         systems[rival + "'" * (rival in systems)] = system
     keep = "all" if args.log else "failures" * bool(args.save)
     with progress() as update:
@@ -63,7 +63,7 @@ def run(args: Namespace) -> int:
     if name and kept:
         lines = [line for one in kept[: None if args.log else _MOST_FAILURES] for line in one]
         text = partial(recording.transcript, plain, lines)
-        complain(f"saved as {write_new(name.removesuffix('.dialogue') + '.dialogue', text)}")
+        complain(f"saved as {write_new(name, text)}")
     elif name:
         complain("no dialogue failed, so nothing was saved")
     if args.plot:

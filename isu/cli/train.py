@@ -10,6 +10,7 @@ from isu.cli.searching import agent_of, progress
 from isu.cli.simulate import simulator_of
 from isu.errors import Error, counted
 from isu.saving import require_free
+from isu.selectors.examples import require_choices
 
 _FOR_PLANNERS = (
     "dialogues rounds search workers user profiles noise over_answering changes indifference patience longest"
@@ -30,8 +31,8 @@ def run(args: Namespace) -> int:
     with progress() as update:
         shown = list(selectors.demonstrations(agent, expand(args.examples, ".dialogue")))
         count = sum(len(one.examples) for one in shown)
-        if shown and not count:
-            raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+        if shown:
+            require_choices(count)
         if args.kind == "planner":
             settings = {
                 "dialogues": args.dialogues,

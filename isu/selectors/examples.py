@@ -29,6 +29,11 @@ class Demonstration(NamedTuple):
     turns: Sequence[Turn]
 
 
+def require_choices(count: int) -> None:
+    if not count:
+        raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+
+
 def demonstrations(agent: Agent, paths: Iterable[Path | str]) -> Iterator[Demonstration]:
     """A turn with neither an S> nor a C> line teaches nothing. Where several options fit, the first counts."""
     for path in map(Path, paths):

@@ -7,8 +7,7 @@ from attrs import frozen
 
 from isu.engine import features
 from isu.engine.choices import Advice, Choice
-from isu.errors import Error
-from isu.selectors.examples import Demonstration
+from isu.selectors.examples import Demonstration, require_choices
 from isu.selectors.network import Network, softmax
 
 EPOCHS = 30
@@ -32,8 +31,8 @@ class Policy:
         """One that imitates. Its values mean nothing."""
         from isu.selectors.fitting import Case, Learner, repeatable, torch
 
-        if not (examples := [example for one in shown for example in one.examples]):
-            raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+        examples = [example for one in shown for example in one.examples]
+        require_choices(len(examples))
         with repeatable(seed):
             learner = Learner([Case(features.of_choice(c), features.of_options(c)) for c, _ in examples], 2)
             taken = torch.tensor([example.taken for example in examples])

@@ -15,9 +15,8 @@ from attrs import evolve, frozen
 
 from isu.agent import Agent
 from isu.engine.choices import Advice, Choice
-from isu.errors import Error
 from isu.selectors.encoder import SIZE, encode
-from isu.selectors.examples import Demonstration
+from isu.selectors.examples import Demonstration, require_choices
 from isu.selectors.fitting import Bags, torch
 from isu.selectors.network import packed, unpacked
 from isu.selectors.views import View, Viewer
@@ -164,8 +163,7 @@ class Reader:
     ) -> Self:
         """Any of a view's `right` options will do. In the share `blind` of the batches, it is not shown the names of
         values that are seldom on offer, and so learns to do without names."""
-        if not views:
-            raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+        require_choices(len(views))
         counts = Counter(chain.from_iterable(view.shared for view in views))
         for row, times in Counter(chain.from_iterable(view.options for view in views)).items():
             counts.update(dict.fromkeys(_spread(row), times))

@@ -11,7 +11,7 @@ from attrs import evolve
 from isu.engine import features
 from isu.engine.choices import Choice, Option
 from isu.errors import Error
-from isu.selectors.examples import Demonstration
+from isu.selectors.examples import Demonstration, require_choices
 from isu.selectors.network import np
 from isu.selectors.planner import SHARE, TEMPERATURE, Planner
 from isu.selectors.policy import EPOCHS, Policy
@@ -97,8 +97,7 @@ def fit(episodes: Sequence[Episode], seed: int) -> tuple[Policy, Replies]:
 
     moments = [moment for episode in episodes for moment in episode.moments]
     choices, spoken = ([one for one in moments if (one.reply is None) == is_choice] for is_choice in (True, False))
-    if not choices:
-        raise Error("these dialogues come to no choice among several options, so there is nothing to learn")
+    require_choices(len(choices))
     labels = [name for name, _ in Counter(one.reply or "" for one in spoken).most_common(_MOST_LABELS)]
     number, functions = {name: index for index, name in enumerate(labels)}, torch.nn.functional
     is_choice = torch.tensor([one.reply is None for one in moments])
