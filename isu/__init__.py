@@ -1,8 +1,9 @@
 """An information-state dialogue engine whose update rules run as the textbook prints them."""
 
-from isu.agent import NOISE, Agent, load
+from isu.agent import NOISE, Agent
 from isu.engine.choices import Advice, Choice, Option
 from isu.errors import Error
+from isu.loading import load
 from isu.model.state import State
 from isu.model.terms import Term
 from isu.syntax.parser import parse_term as term

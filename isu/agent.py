@@ -11,7 +11,7 @@ from warnings import warn
 
 from attrs import evolve
 
-from isu import files
+from isu import files, limits
 from isu.analysis.theory import Excerpt, Theory
 from isu.engine.choices import Decision, Selector
 from isu.engine.compiler import Compiler
@@ -19,10 +19,10 @@ from isu.engine.faults import FAULTS, located
 from isu.engine.machine import Machine
 from isu.engine.run import AT_CHOOSE, Run
 from isu.errors import Diagnostic, Error, UnreadableError, clipped, listing, suggest
-from isu.language.lexicon import Lexicon
+from isu.language.lexicon import DOUBTFUL, Lexicon
 from isu.language.speaker import Speaker
 from isu.model.state import State, from_json
-from isu.model.terms import Term, number, string
+from isu.model.terms import Term, compound, number, string
 from isu.resources.sources import open_tables
 from isu.resources.world import Resources, World
 from isu.syntax.parser import parse_term, parse_terms
@@ -44,6 +44,10 @@ class Sound(Enum):
 # Words to moves, with a confidence; and moves to words. The moves are checked like any others.
 Interpreter: TypeAlias = Callable[["Agent", str, State], tuple[Sequence[Term], float]]
 Phraser: TypeAlias = Callable[["Agent", Sequence[Term], State], str]
+# The user's move that is unlikely after these turns, if there is one.
+Detector: TypeAlias = Callable[[State, Sequence[Turn], Sequence[Term]], Term | None]
+# The outcome of the action that a turn waits for, given the turns before it.
+Performer: TypeAlias = Callable[["Agent", Sequence[Turn], Turn], Term]
 
 NOISE = Sound.NOISE  # input that was heard, but not made out
 _NO_WORDS = string("")
@@ -66,6 +70,8 @@ class Agent:
         self.world = World(program, tables, resources)
         self.interpreter: Interpreter | None = None
         self.phraser: Phraser | None = None
+        self.detector: Detector | None = None
+        self.performer: Performer | None = None
         self._token = os.urandom(8)  # by which another process knows that it has loaded this before
         self._compile()
         self._selector: Selector | None = None
@@ -87,7 +93,7 @@ class Agent:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the same files again. The hooks must be picklable themselves."""
-        loaded, hooks = self.loaded, (self._selector, self.interpreter, self.phraser)
+        loaded, hooks = self.loaded, (self._selector, self.detector, self.interpreter, self.phraser)
         theory = None if self.has_own_theory else loaded.theory_paths[-1].absolute()
         source = loaded.domain_path.absolute(), theory, self.lexicon.language, self.today, self.program.fingerprint
         return _loaded_again, (self._token, source, self.world.functions, hooks)
@@ -125,7 +131,20 @@ class Agent:
     def with_selector(self, selector: Selector | None, doors: frozenset[str] = AT_CHOOSE) -> "Agent":
         """The same agent with another selector. Only tools that let a person pick open more doors."""
         twin = copy(self)
-        twin._selector, twin._doors, twin._keeps_run = selector, doors, bool(selector or self.world.functions)
+        twin._selector, twin._doors = selector, doors
+        twin._keeps_run = bool(selector or self.detector or self.world.functions)
+        return twin
+
+    def with_detector(self, detector: Detector | None) -> "Agent":
+        """What it finds is added to the user's moves as `unlikely(Move)`. In a theory without that, it is doubtful."""
+        twin = copy(self)
+        twin.detector = detector
+        return twin.with_selector(self._selector, self._doors)
+
+    def with_performer(self, performer: Performer | None) -> "Agent":
+        """The same agent with a way to carry out the actions that have no function."""
+        twin = copy(self)
+        twin.performer = performer
         return twin
 
     def start(self, *, seed: int = 0, facts: Iterable[Term] | Term | str | None = ()) -> Turn:
@@ -160,6 +179,11 @@ class Agent:
             raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
         if not self._keeps_run:
             return self._take(None, Machine.step, (state, moves, confidence, words))
+        if self.detector and (odd := self.detector(state, past, said)):
+            if self.program.signature.fit(self.program.user_moves, mark := compound("unlikely", odd)):
+                moves = machine.accept(said if mark in said else (*said, mark))
+            else:
+                confidence = _confidence(min(score, DOUBTFUL))
         return self._turn(past, Machine.step, state, moves, confidence, words)
 
     def hear(self, state: State, utterance: Utterance, past: Sequence[Turn] = ()) -> Turn:
@@ -168,9 +192,11 @@ class Agent:
             return self.step(state, NOISE, past=past)
         return self.step(state, utterance.words or tuple(filter(None, utterance.moves or ())), utterance.score, past)
 
-    def perform(self, turn: Turn) -> Term | None:
-        """Call the resource for the action that a turn waits for, if there is one, and give its outcome."""
-        return self.world.perform(turn.request) if turn.request else None
+    def perform(self, turn: Turn, past: Sequence[Turn] = ()) -> Term | None:
+        """The outcome of the action that a turn waits for, from its function or else the performer, if there is one."""
+        if not turn.request:
+            return None
+        return self.world.perform(turn.request) or (self.performer(self, past, turn) if self.performer else None)
 
     def resume(self, state: State, outcome: Term | str, past: Sequence[Turn] = ()) -> Turn:
         """Go on with a turn that waited for an action."""
@@ -192,6 +218,9 @@ class Agent:
 
     def _input(self, said: Any, state: State) -> tuple[tuple[Term, ...], Term | None, float]:
         if isinstance(said, str):
+            if len(said) > limits.UTTERANCE_CHARACTERS:
+                cause = f"an utterance can have at most {limits.UTTERANCE_CHARACTERS:,} characters"
+                raise Error(f"{cause}, and this has {len(said):,}")
             try:
                 moves, confidence = (
                     self.interpreter(self, said, state) if self.interpreter else self.hearer.hear(said, state)
@@ -221,7 +250,7 @@ class Agent:
         selector: Selector | None,
     ) -> Turn:
         run = Run(self.machine.layout, selector, doors)
-        run.script, run.past = script, tuple(past)
+        run.script, run.past = script, tuple(past) if isinstance(past, list) else past
         if method is Machine.step:
             run.heard, run.words = args[1], args[3].name if args[3] else ""
         run.redo = partial(self._steer, run.past, method, args, doors)
@@ -282,19 +311,18 @@ def _loaded_again(token: bytes, source: tuple[Any, ...], resources: Resources, h
         agent = _RELOADED[token] = Agent(files.open_program(domain, theory), language, resources, not theory, today)
     if agent.program.fingerprint != fingerprint:
         raise Error(f"another process finds other rules in {theory or domain}", fix="give every worker the same files")
-    return agent.with_selector(hooks[0]).with_language(*hooks[1:])
+    return agent.with_selector(hooks[0]).with_detector(hooks[1]).with_language(*hooks[2:])
 
 
-def load(
+def open_agent(
     domain: str | os.PathLike[str],
     *,
     theory: str | os.PathLike[str] | None = None,
     language: str | None = None,
-    selector: Selector | None = None,
     resources: Resources | None = None,
     today: date | None = None,
 ) -> Agent:
-    """Load a domain, given as a shipped name, a file or a folder. Raises with all the faults in its files."""
+    """The agent that a domain's files declare, without any learned parts."""
     path = files.find_domain(domain)
     loaded = files.open_program(path, None if theory is None else files.theory_for(path, os.fspath(theory)))
-    return Agent(loaded, language, resources or {}, theory is None, today).with_selector(selector)
+    return Agent(loaded, language, resources or {}, theory is None, today)

@@ -7,8 +7,9 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from isu import files, shipped
-from isu.agent import Agent, load
+from isu.agent import Agent
 from isu.errors import Error, counted
+from isu.loading import load
 from isu.syntax import tree
 from isu.syntax.parser import parse_file
 

@@ -58,6 +58,18 @@ def stamp(path: Path) -> str:
         return ""
 
 
+def replace_file(path: Path, text: str) -> Path:
+    """Write a file of our own in one step, in place of any that is there."""
+    try:
+        path.parent.mkdir(exist_ok=True)
+        with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
+            (new := Path(folder, path.name)).write_text(text, encoding="utf-8")
+            os.replace(new, path)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}") from None
+    return path
+
+
 def rewrite(path: Path, text: str) -> None:
     """Replace a file's text in one step, keeping its line ends, byte-order mark and permissions."""
     try:

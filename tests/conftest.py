@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 import isu
 from isu.cli.main import main
 
+pytest_plugins = ["servers"]
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -1,12 +1,12 @@
 """Gathers a domain's declarations: its ontology, plans, tables, actions and languages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from attrs import Factory, define
 
 from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, keyword
-from isu.errors import Error, suggest
+from isu.errors import Error, listing, suggest
 from isu.model.terms import NO, YES, Kind, Term
 from isu.model.types import OPEN_SORTS, Exactly, Type, one_of
 from isu.syntax import tree
@@ -23,6 +23,7 @@ class Domain:
     plans: dict[Term, tree.Statement] = Factory(dict)
     tables: list[tuple[tree.Pattern, tree.Conditions]] = Factory(list)  # each file's name, and its comparisons
     actions: dict[str, tree.Statement] = Factory(dict)
+    learned: dict[str, tree.Pattern] = Factory(dict)  # by kind, in their order of priority
     languages: dict[str, list[tree.Statement]] = Factory(dict)
     headings: dict[str, tree.Heading] = Factory(dict)  # where each language begins
     additions: list[tree.Declaration] = Factory(list)  # what it lays over the theory, such as INIT
@@ -124,4 +125,25 @@ def _action(domain: Domain, statement: tree.Statement, report: Report) -> None:
         raise Error(f"the action {action.name} is already declared ({first.span.brief})", action.span)
 
 
-_READERS = {"SORT": _sort, "PRED": _predicates, "PLAN": _plan, "TABLE": _tables, "ACTION": _action}
+def _learn(domain: Domain, statement: tree.Statement, report: Report) -> None:
+    for item in statement.items:
+        part = _word(item, 'a kind of learned part, such as memory("stories")', Kind.CONSTANT, Kind.COMPOUND)
+        if not (forms := _LEARNED.get(part.name)):
+            fix = suggest(part.name, _LEARNED) or f"there are {listing(_LEARNED)}"
+            raise Error(f"there is no kind of learned part called {part.name}", part.span, fix)
+        args = require_ground(part).args
+        if tuple(arg.kind for arg in args) not in forms or not all(0 <= float(arg.value) <= 1 for arg in args[1:]):
+            example = '("a folder of dialogues", 0.4), where the number from 0 to 1 is optional' * all(forms)
+            raise Error(f"{part.name} cannot take these arguments", part.span, f"write {part.name}{example}")
+        if domain.learned.setdefault(part.name, part) is not part:
+            raise Error(f"{part.name} is already declared", part.span)
+
+
+_FROM_DIALOGUES = ((Kind.STRING,), (Kind.STRING, Kind.NUMBER))
+_LEARNED: dict[str, Sequence[tuple[Kind, ...]]] = {
+    **dict.fromkeys(
+        ("memory", "forgetful", "imitation", "reader", "guided", "transformer", "detector"), _FROM_DIALOGUES
+    ),
+    "interpreter": [()],
+}
+_READERS = {"SORT": _sort, "PRED": _predicates, "PLAN": _plan, "TABLE": _tables, "ACTION": _action, "LEARN": _learn}

@@ -22,6 +22,9 @@ RELATIONS: dict[tuple[str, int], tuple[Sequence[t.Type], Sequence[Sequence[int]]
     ("plan", 2): ((t.ANY, LIST), [()]),
     ("append", 3): ((LIST, LIST, LIST), [(0, 1), (2,)]),
     ("alternatives", 2): ((t.QUESTION, ContainerType("LIST", t.QUESTION)), [(0,), (1,)]),
+    ("at", 3): ((t.ANY, t.ANY, t.ANY), [(0,)]),
+    ("number", 1): ((t.ANY,), [(0,)]),
+    ("folded", 2): ((t.ANY, t.STRING), [(0,)]),
     ("row", 3): ((t.QUESTION, t.ANY, ContainerType("LIST", t.PROP)), [(0, 1)]),
 }
 

@@ -1,6 +1,7 @@
 """Turns the declared types, sorts and fields into a signature and a layout."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from isu import limits
 from isu.analysis.domain import Domain
@@ -36,7 +37,9 @@ class Ontology:
         self._outcomes = {name: self._action(statement) for name, statement in domain.actions.items()}
         self._allow_questions()
         state = self._record(theory.state)
-        self.user = theory.user and one_of(self.type_of(item) for item in theory.user.items)
+        has_sorts = theory.user in domain.additions
+        read = partial(self._argument, sorts=True) if has_sorts else self.type_of
+        self.user = theory.user and one_of(map(read, theory.user.items))
         self.givens = {key: [self.type_of(arg) for arg in head.args] for key, head in theory.givens.items()}
         self.signature = Signature(self.definitions)
         self.roots: dict[tree.Expression, Type] = {}  # for a path from a variable, that variable's type

@@ -6,7 +6,7 @@ from isu.analysis.report import Report
 from isu.syntax import tree
 from isu.syntax.parser import Document
 
-DOMAIN_ONLY = {"DOMAIN", "USES", "SORT", "PRED", "PLAN", "TABLE", "ACTION", "LANGUAGE"}
+DOMAIN_ONLY = {"DOMAIN", "USES", "SORT", "PRED", "PLAN", "TABLE", "ACTION", "LEARN", "LANGUAGE"}
 DOMAIN_ONLY |= {"SAY", "HEAR", "ALONE", "MAYBE", "WORDS"}
 _EITHER = {"INIT", "DEF", "INVARIANT", "GOAL", "USER"}
 _KEYWORDS = {tree.Clause: "DEF", tree.Macro: "MACRO", tree.Rule: "U-RULE", tree.Algorithm: "ALGORITHM"}

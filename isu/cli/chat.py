@@ -11,7 +11,7 @@ from pathlib import Path
 from attrs import evolve
 
 from isu import limits
-from isu.agent import Agent, load
+from isu.agent import Agent, open_agent
 from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.engine.choices import Choice, Option
@@ -56,7 +56,7 @@ class Chat:
         self.args, self.is_live = args, sys.stdin.isatty()
         self._saved: set[Path] = set()
         options = {"theory": args.theory, "language": args.language, "resources": resources(args.resources)}
-        self._open = partial(load, args.domain, today=date.today(), **options)
+        self._open = partial(open_agent, args.domain, today=date.today(), **options)
         self.session = Session(self._load(), args.seed or 0, self._pick if args.step else None)
         self.commands: dict[str, Callable[[str], object]] = {
             name[1:]: getattr(self, f"do_{name[1:]}") for name in HELP.split() if name[0] == ":"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from isu import files
-from isu.agent import Agent, load
+from isu.agent import Agent, open_agent
 from isu.cli.inputs import expand
 from isu.cli.output import as_data, emit, show
 from isu.errors import Diagnostic, Error, UnreadableError, counted
@@ -43,7 +43,7 @@ def _diagnostics(path: Path, args: Namespace, covered: set[Path]) -> Iterator[Di
     if path.suffix == ".dialogue":
         open_suite(path, args.theory, args.language)
         return
-    agent: Agent = load(path, theory=args.theory if files.has_domain(path) else None, language=args.language)
+    agent: Agent = open_agent(path, theory=args.theory if files.has_domain(path) else None, language=args.language)
     covered.update(file.resolve() for file in (*files.domain_files(path), *agent.loaded.theory_paths))
     yield from agent.warnings
     yield from audit(agent, [name for name in agent.program.languages if args.language in (None, name)])

@@ -4,7 +4,9 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from isu.cli.searching import agent_of, conclude, progress, scope_and_bounds
+from isu.cli.inputs import agent_of
+from isu.cli.output import progress
+from isu.cli.searching import conclude, scope_and_bounds
 from isu.testing import recording
 from isu.testing.comparison import compare
 

@@ -4,22 +4,22 @@ from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from isu.agent import load
+from isu.agent import open_agent
+from isu.cli.inputs import store_of
 from isu.cli.output import complain, emit, show
 from isu.errors import Error, counted
 from isu.render.trials import table
 from isu.saving import write_new
-from isu.serving import export, open_store
+from isu.serving import export
 from isu.serving.conversations import read_log
 from isu.serving.entries import ConflictError
-from isu.serving.stores import DEFAULT
 from isu.testing.recording import transcript
 
 
 def run(args: Namespace) -> int:
     if args.job != "export" and (args.out or args.domain or args.theory or args.language):
         raise Error("--out, --domain, --theory and --language are for export")
-    store = open_store(args.store or DEFAULT, must_exist=True)
+    store = store_of(args, must_exist=True)
     known = sorted(store.conversations())
     for name in sorted(set(args.id or ()) - {*known}):
         raise Error(f"there is no conversation {name}", fix="isu conversations list shows them")
@@ -50,7 +50,7 @@ def run(args: Namespace) -> int:
     elif args.out and Path(args.out).suffix == ".csv":
         show(f"wrote {write_new(args.out, lambda _: export.table(logs))}")
     elif args.out and args.domain:
-        agent, folder = load(args.domain, theory=args.theory, language=args.language), Path(args.out)
+        agent, folder = open_agent(args.domain, theory=args.theory, language=args.language), Path(args.out)
         for name in [name for name, log in logs.items() if {one.domain for one in log} != {agent.program.domain.name}]:
             complain(f"{name} is left out: it took place in another domain")
             del logs[name]

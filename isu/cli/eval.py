@@ -4,14 +4,15 @@ import gc
 from argparse import Namespace
 from pathlib import Path
 
-from isu.cli.output import emit, show
-from isu.cli.searching import progress
+from isu.cli.output import emit, progress, show
 from isu.errors import Error
 from isu.importers.corpus import read_corpus
 from isu.render.scores import evaluation_lines
 
 
 def run(args: Namespace) -> int:
+    if args.format != "star":
+        raise Error("only STAR is a corpus to score on", fix="isu test runs the test stories of an imported assistant")
     if args.zero_shot and (args.fold is not None or args.everything):
         raise Error("--zero-shot holds out a domain or a task, and takes neither --fold nor --everything")
     gc.disable()  # millions of lasting objects are made, and each sweep would visit them all

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from isu.cli.output import show
-from isu.cli.searching import agent_of, progress, report
+from isu.cli.inputs import agent_of
+from isu.cli.output import progress, show
+from isu.cli.searching import report
 from isu.testing.fuzzing import TURNS, fuzz
 
 

@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from isu import files
-from isu.agent import Agent
+from isu.agent import Agent, open_agent
+from isu.cli.output import complain
 from isu.errors import Error, UnreadableError, clipped, listing, suggest
+from isu.loading import with_learned
 from isu.resources.world import Resources
 
 if TYPE_CHECKING:
     from isu.llm import Endpoint
+    from isu.serving.stores import Store
 
 _SYSTEM_ROLES, _SIMULATED_ROLES = ("interpret", "phrase", "select"), ("user", "judge")
 
@@ -34,6 +37,33 @@ def resources(name: str | None) -> Resources:
     namespace = {} if name is None else _executed(name)
     defined = {key: value for key, value in namespace.items() if getattr(value, "__module__", "") == "resources"}
     return {key: value for key, value in defined.items() if callable(value) and key[0] != "_"}
+
+
+def agent_of(args: Namespace, theory: str | None, domain: str | None = None) -> Agent:
+    agent = open_agent(
+        domain or args.domain, theory=theory, language=args.language, resources=resources(args.resources)
+    )
+    for warning in agent.warnings:
+        complain(warning)
+    return agent
+
+
+def own_object(name: str, kind: str) -> Any:
+    """An object of the class of this name in a Python file."""
+    if not isinstance(found := _executed(name).get(kind), type) or found.__module__ != "resources":
+        raise Error(f"{name} defines no class {kind}")
+    try:
+        return found()
+    except Exception as error:
+        raise Error(f"{kind}() in {name} failed: {clipped(repr(error))}") from None
+
+
+def store_of(args: Namespace, must_exist: bool = False) -> "Store":
+    from isu.serving.stores import DEFAULT, open_store
+
+    where = args.store or DEFAULT
+    store: Store = own_object(where, "Store") if where.endswith(".py") else open_store(where, must_exist)
+    return store
 
 
 def _executed(name: str) -> dict[str, Any]:
@@ -73,7 +103,14 @@ def is_selector(rival: str) -> bool:
 
 
 def with_hooks(agent: Agent, args: Namespace, selectors: Sequence[str] | None = None) -> Agent:
-    """The agent with the model and the selectors that the options name, or else with these selectors."""
+    """The agent with its learned parts. What the options name, or else these selectors, take their place."""
+    agent = with_learned(agent)
+    if url := vars(args).get("actions"):
+        from isu.rasa.actions import SECONDS, ActionServer
+
+        agent = agent.with_performer(ActionServer(agent, url, args.action_timeout or SECONDS))
+    elif vars(args).get("action_timeout"):
+        raise Error("--action-timeout is for an action server", fix="add --actions")
     if roles := model_roles(args):
         from isu import llm
 

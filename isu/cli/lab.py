@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Thread
 
 from isu import files
-from isu.agent import Agent, load
+from isu.agent import Agent, open_agent
 from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import show
 from isu.lab.project import Project
@@ -21,7 +21,9 @@ def run(args: Namespace) -> int:
     functions, today = resources(args.resources), date.today()
 
     def loader(domain: Path, theory: Path | None) -> Agent:
-        return with_hooks(load(domain, theory=theory, language=args.language, resources=functions, today=today), args)
+        return with_hooks(
+            open_agent(domain, theory=theory, language=args.language, resources=functions, today=today), args
+        )
 
     project = Project(domain, files.theory_for(domain, args.theory) if args.theory else None, loader)
     with Server(Workbench(project, args.seed or 0), args.port or 0) as server, suppress(KeyboardInterrupt):

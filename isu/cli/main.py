@@ -77,8 +77,16 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--host": {"metavar": "ADDRESS", "help": "where to listen (127.0.0.1)"},
     "--store": {
         "metavar": "WHERE",
-        "help": "an SQLite file (conversations.db), postgresql://..., redis://... or memory",
+        "help": "an SQLite file (conversations.db), postgresql://..., redis://..., memory or a .py file",
     },
+    "--broker": {
+        "metavar": "WHERE",
+        "action": "append",
+        "help": "send events to a .jsonl file, amqp://... or a .py file",
+    },
+    "--cors": {"metavar": "ORIGIN", "action": "append", "help": "let pages from this origin call the API"},
+    "--actions": {"metavar": "URL", "help": "a Rasa action server, such as http://127.0.0.1:5055/webhook"},
+    "--action-timeout": {"metavar": "SECONDS", "type": _count, "help": "how long to wait for it (30)"},
     "--id": {"metavar": "ID", "action": "append", "help": "only this conversation; give it once for each"},
     "--bad": {"action": "store_true", "help": "only those that went badly"},
     "--domain": {"metavar": "DOMAIN", "help": "the domain that was served, for the transcripts' headers"},
@@ -115,9 +123,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--fold": {"type": int, "choices": range(5), "help": "test on the dialogues whose id leaves this over, by 5 (0)"},
     "--zero-shot": {"choices": ["domain", "task"], "help": "hold out one of these at a time"},
     "--everything": {"action": "store_true", "help": "add the baselines, and the tasks besides the next action"},
-    "format": {"choices": ["star"]},
-    "corpus": {"metavar": "SOURCE", "help": "a folder or an archive; to import, also one schema"},
-    "kind": {"choices": ["memory", "forgetful", "imitation", "reader", "guided", "planner"]},
+    "format": {"choices": ["star", "rasa"]},
+    "corpus": {"metavar": "SOURCE", "help": "a folder or an archive; to import STAR, also one schema"},
+    "kind": {
+        "choices": ["memory", "forgetful", "imitation", "reader", "guided", "transformer", "planner", "all"],
+        "help": "of selector; or all that the domain declares with LEARN",
+    },
     "examples": {"nargs": "*", "metavar": "PATH", "help": ".dialogue files, or folders of them"},
     "what": {"choices": ["state", "rule", "theory", "derivation", "why", "fields", "automaton"]},
     "source": {"help": "a domain, a theory or a .dialogue file"},
@@ -130,11 +141,12 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 _COMMON = "--language --seed --resources --json"
 _HOOKS = "--selector --threshold --search --llm --model --llm-as --llm-timeout"
+_ACTIONS = "--actions --action-timeout"
 _USER = "--user --profiles --noise --over-answering --changes --indifference --patience --longest"
 _SCOPE = "--moves --depth --individuals --samples --expected --confidence --turns"
 _SEARCH = f"--save {_SCOPE} --states --seconds --megabytes"
 _COMMANDS = {
-    "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step {_HOOKS} --as {_USER}"),
+    "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step {_HOOKS} {_ACTIONS} --as {_USER}"),
     "check": ("find faults without running anything", "paths --theory --language --json"),
     "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage {_HOOKS}"),
     "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save --workers"),
@@ -149,7 +161,7 @@ _COMMANDS = {
         f"domain --theory {_COMMON} --dialogues --against --plot --save --log {_USER} --words {_HOOKS} --workers",
     ),
     "train": (
-        "train a selector",
+        "train a selector, or a domain's learned parts",
         f"kind domain examples --out --theory {_COMMON} --dialogues --rounds --search {_USER} --workers",
     ),
     "import": ("make a domain from another format", "format corpus --out --tasks"),
@@ -161,9 +173,12 @@ _COMMANDS = {
     ),
     "lab": (
         "open a workbench in the browser",
-        f"domain --theory --language --seed --resources {_HOOKS} --port --no-browser",
+        f"domain --theory --language --seed --resources {_HOOKS} {_ACTIONS} --port --no-browser",
     ),
-    "serve": ("serve a domain over HTTP", "domain --theory --language --resources --store --host --port"),
+    "serve": (
+        "serve a domain over HTTP",
+        f"domain --theory --language --resources {_HOOKS} {_ACTIONS} --store --broker --host --port --cors",
+    ),
     "conversations": (
         "list, export or delete stored conversations",
         "job --store --id --bad --out --domain --theory --language --json",

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from isu import files
 from isu.cli.inputs import expand, resources
-from isu.cli.searching import conclude, progress
+from isu.cli.output import progress
+from isu.cli.searching import conclude
 from isu.errors import UnreadableError
 from isu.testing.mutation import TURNS, mutate, transcripts
 from isu.testing.recording import transcript

@@ -6,9 +6,13 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from attrs import evolve
+
 from isu.agent import Agent
-from isu.cli.searching import agent_of, scope_and_bounds
+from isu.cli.inputs import agent_of
+from isu.cli.searching import scope_and_bounds
 from isu.errors import Error, counted, listing, suggest
+from isu.loading import with_learned
 from isu.render import WIDTH, to_html, to_latex, to_svg
 from isu.saving import write_new
 from isu.testing.automaton import unfold
@@ -95,7 +99,7 @@ def _said(args: Namespace) -> tuple[Agent, Sequence[Exchange]]:
     agent = agent_of(args, args.theory, args.source)
     if args.what not in ("state", "derivation", "why"):
         return agent, ()
-    session = Session(agent, args.seed or 0)
+    session = Session(with_learned(agent), args.seed or 0)
     session.start()
     session.perform()
     for line in args.say or ():
@@ -108,6 +112,7 @@ def _played(args: Namespace) -> tuple[Agent, Sequence[Exchange]]:
     if args.say:
         raise Error("--say is for a domain", fix="add a U> line to the file")
     suite = open_suite(Path(args.source), args.theory, args.language, args.seed)
+    suite = evolve(suite, agent=with_learned(suite.agent))
     dialogues, wanted = suite.transcript.dialogues, args.dialogue or "1"
     titled = {d.title: d for d in reversed(dialogues)} | {str(number): d for number, d in enumerate(dialogues, 1)}
     if wanted not in titled:

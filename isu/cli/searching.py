@@ -1,32 +1,18 @@
-"""What `fuzz`, `verify`, `compare` and `mutate` share: bounds, progress, and saving what they find."""
+"""What `fuzz`, `verify`, `compare` and `mutate` share: bounds, and saving what they find."""
 
-import re
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 from attrs import fields
 
-from isu.agent import Agent, load
-from isu.cli.inputs import resources
 from isu.cli.output import complain, emit, show
 from isu.saving import write_new
 from isu.testing.bounds import Bounds
 from isu.testing.faults import transcript
 from isu.testing.scope import Scope
-from isu.testing.search import Progress, Verdict
-
-_SHARE = re.compile(r"(\d[\d,]*) of (\d[\d,]*)")
-
-
-def agent_of(args: Namespace, theory: str | None, domain: str | None = None) -> Agent:
-    agent = load(domain or args.domain, theory=theory, language=args.language, resources=resources(args.resources))
-    for warning in agent.warnings:
-        complain(warning)
-    return agent
+from isu.testing.search import Verdict
 
 
 def scope_and_bounds(args: Namespace) -> tuple[Scope, Bounds]:
@@ -35,28 +21,6 @@ def scope_and_bounds(args: Namespace) -> tuple[Scope, Bounds]:
         {field.name: given[field.name] for field in fields(kind) if field.name in given} for kind in (Scope, Bounds)
     )
     return Scope(**scope), Bounds(**bounds)
-
-
-@contextmanager
-def progress() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield id
-        return
-    from rich.console import Console
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("starting", total=None)
-
-        def update(text: str) -> None:
-            """Where the text says how many of how many, the bar shows it."""
-            done, total = (
-                (int(n.replace(",", "")) for n in found.groups()) if (found := _SHARE.search(text)) else (0, None)
-            )
-            bar.tasks[0].total = total
-            bar.update(task, description=text, completed=done)
-
-        yield update
 
 
 def conclude(result: object, data: object, args: Namespace, files: Mapping[str, Callable[[Path], str]]) -> None:

@@ -7,9 +7,8 @@ from pathlib import Path
 from attrs import fields
 
 from isu.agent import Agent
-from isu.cli.inputs import is_selector, model_roles, with_hooks
-from isu.cli.output import complain, emit, show
-from isu.cli.searching import agent_of, progress
+from isu.cli.inputs import agent_of, is_selector, model_roles, with_hooks
+from isu.cli.output import complain, emit, progress, show
 from isu.errors import Error
 from isu.render.trials import plot
 from isu.saving import require_free, write_new

@@ -2,7 +2,9 @@
 
 from argparse import Namespace
 
-from isu.cli.searching import agent_of, progress, report, scope_and_bounds
+from isu.cli.inputs import agent_of
+from isu.cli.output import progress
+from isu.cli.searching import report, scope_and_bounds
 from isu.testing.search import verify
 
 

@@ -99,5 +99,29 @@ def of_past(past: Sequence[Any], heard: Sequence[Term]) -> frozenset[str]:
     )
 
 
+def history(state: State) -> Sequence[Term] | None:
+    """A theory may keep its own account of the dialogue, with the oldest step first. Learners then read that."""
+    held = state.layout.slots.get("HISTORY")
+    steps: Sequence[Term] | None = state.slots[held[0]] if held and isinstance(held[1], Container) else None
+    return steps
+
+
+@lru_cache(maxsize=8192)
+def _step(step: Term) -> tuple[str, ...]:
+    parts = step.args if step.kind is Kind.LIST else (step,)
+    return tuple(dict.fromkeys(name for part in parts for name in (*_forms(part), str(part))))
+
+
+def of_history(state: State, past: Sequence[Any], heard: Sequence[Term]) -> list[Sequence[str]]:
+    """The dialogue step by step. Without a HISTORY, those are the utterances, and last the state."""
+    if (kept := history(state)) is not None:
+        return [*map(_step, kept)] or [()]
+    steps: list[Sequence[str]] = []
+    for turn in past[-_MOST_TURNS:]:
+        for who, terms in (("user", turn.heard), ("world", [*filter(None, [turn.outcome])]), ("system", turn.moves)):
+            steps += [[f"{who} {form}" for term in terms for form in _forms(term)]] * bool(terms)
+    return [*steps, [*(f"user {form}" for move in heard for form in _forms(move)), *of_state(state)]]
+
+
 def of_choice(choice: Choice) -> list[str]:
     return [*of_state(choice.state), *sorted(of_past(choice.past, choice.heard))]

@@ -12,7 +12,7 @@ from isu.analysis.program import Program
 from isu.errors import Error, clipped
 from isu.model import types as t
 from isu.model.signature import CALENDAR
-from isu.model.terms import Kind, Term, constant, listed, make, number, tag
+from isu.model.terms import Kind, Term, constant, entries, listed, make, number, string, tag
 from isu.syntax.parser import require_ground
 
 Rows: TypeAlias = Iterable[tuple[Term, ...]]
@@ -70,6 +70,18 @@ class Relations:
         if options and options.kind is Kind.LIST and options.args:
             return [(make(Kind.ALTERNATIVE, "", *options.args), options)]
         return ()
+
+    @staticmethod
+    def at(whole: Term, *_: Term | None) -> Rows:
+        return [(whole, *pair) for pair in entries(whole).items()] if whole.kind is Kind.MAP else ()
+
+    @staticmethod
+    def number(value: Term) -> Rows:
+        return [(value,)] * (value.kind is Kind.NUMBER)
+
+    @staticmethod
+    def folded(value: Term, _: Term | None) -> Rows:
+        return () if value.args else [(value, string(value.name.casefold()))]
 
     def applied(self, predicate: Term, value: Term) -> Term:
         return make(Kind.COMPOUND, self._one_place(predicate).name, value)

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from isu import limits
-from isu.agent import Agent, load
+from isu.agent import Agent, open_agent
 from isu.engine.choices import Choice, Option
 from isu.errors import Error
 from isu.importers.corpus import Deed, Dialogue, Said
@@ -48,7 +48,7 @@ def agent_for(tasks: Mapping[str, Task]) -> Agent:
     with TemporaryDirectory() as folder:
         for name, text in domain_texts("star", [*tasks.values()]).items():
             Path(folder, name).write_text(text, encoding="utf-8")
-        return load(folder, today=date(2020, 1, 1))
+        return open_agent(folder, today=date(2020, 1, 1))
 
 
 def verdict(item: Mapping[str, Any] | None, is_check: bool) -> str:

@@ -1,12 +1,12 @@
 """Writes STAR's tasks as a domain for the theory `schema`."""
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from isu.importers.schemas import BRANCHES, MODES, Parameter, Task, stems, words
 from isu.model.terms import Term, constant, number, string
+from isu.syntax.printer import wrapped
 
 SLOT = re.compile(r"(?<!\{)\{([^\W\d]\w*)(?::[^{}]*)?\}")
 _VERDICTS = ("success", "failure", "available", "unavailable", "nothing")
@@ -34,14 +34,6 @@ def individual(value: str) -> Term:
 
 def is_flag(parameter: Parameter) -> bool:
     return parameter.kind == "Boolean" or {value.lower() for value in parameter.values} == {"yes", "no"}
-
-
-def _listed(head: str, items: Iterable[object], joint: str, tail: str = "") -> str:
-    """Broken between items, never inside one."""
-    text = joint.join(str(item).replace(" ", "\0") for item in items)
-    return "\n".join(
-        textwrap.wrap(head + text + tail, 118, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False)
-    ).replace("\0", " ")
 
 
 def _quoted(text: str) -> Term:
@@ -76,10 +68,10 @@ class _Writer:
 
     def ontology(self, name: str) -> Iterator[str]:
         yield f"DOMAIN: {constant(name)}\nUSES: schema\n"
-        yield _listed("SORT: task = ", (constant(task.name) for task in self.tasks), " | ")
-        yield _listed("SORT: node = ", self.nodes, " | ")
+        yield wrapped("SORT: task = ", (constant(task.name) for task in self.tasks), " | ")
+        yield wrapped("SORT: node = ", self.nodes, " | ")
         if self.gaps:
-            yield _listed("SORT: gap = ", dict.fromkeys(self.gaps.values()), " | ")
+            yield wrapped("SORT: gap = ", dict.fromkeys(self.gaps.values()), " | ")
         yield "\n# The knowledge base. Give its outcome by hand, or by a function named query in a --resources file."
         yield f"SORT: mode = {' | '.join(MODES.values())}\nSORT: verdict = {' | '.join(_VERDICTS)}"
         yield f"ACTION: query(task, mode) = {' | '.join(_VERDICTS)}\n    | result(verdict, LIST(field(STRING, STRING)))"
@@ -90,9 +82,9 @@ class _Writer:
             yield f"\n\n# {task.name}\n"
             for one in (one for one in names if self.sorts[one] == one):
                 values = dict.fromkeys(map(individual, self.parameters[task.name][one].values))
-                yield _listed(f"SORT: {constant(one)} = ", values, " | ")
+                yield wrapped(f"SORT: {constant(one)} = ", values, " | ")
             if new := [one for one in names if one not in declared]:
-                yield _listed(
+                yield wrapped(
                     "PRED: ",
                     (f"{constant(n)}({constant(s)})" if (s := self.sorts[n]) else constant(n) for n in new),
                     ", ",
@@ -117,7 +109,7 @@ class _Writer:
             chain.append(following)
         steps = [f"findout({self.question(asked[node])})" for node in chain if node in asked]
         steps += [f"dev_do(query({name}, {MODES[node]}))" for node in task.nodes if node in MODES]
-        yield "\n# What a simulated user comes for.\n" + _listed(f"PLAN: {name} = [", steps, ", ", "]")
+        yield "\n# What a simulated user comes for.\n" + wrapped(f"PLAN: {name} = [", steps, ", ", "]")
 
     def language(self) -> Iterator[str]:
         yield 'LANGUAGE: en\n\nSAY: say(Node) = "{Node}"\nSAY: improvise = "One moment, please."'
@@ -143,7 +135,7 @@ class _Writer:
                 *_VERDICTS,
             ]
         )
-        yield _listed("", (f'WORDS: {name} = ""' for name in silent if name not in spoken), "  ")
+        yield wrapped("", (f'WORDS: {name} = ""' for name in silent if name not in spoken), "  ")
 
     def _replies(self) -> Iterator[str]:
         """Where tasks word a node differently, the current one's wording comes first."""
@@ -187,9 +179,9 @@ class _Writer:
             yield f"HEAR: request({constant(name)}) = {string(' '.join(words(name)))}" if words(name)[1:] else ""
         for word in sorted(set().union(*cues.values())):
             moves = (f"request({constant(name)})" for name, found in cues.items() if word in found)
-            yield _listed("HEAR: [", moves, ", ", f"] = {string(word)} | {string(word + 's')}")
+            yield wrapped("HEAR: [", moves, ", ", f"] = {string(word)} | {string(word + 's')}")
         for bound, phrases in _BOUNDS.items():
-            yield _listed(
+            yield wrapped(
                 f"HEAR: answer({bound}(P(V))) = ", map(string, phrases), " | ", " IF: asked(?x.P(x)), fits(P, V)"
             )
 

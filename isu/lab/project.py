@@ -8,8 +8,7 @@ from unicodedata import normalize
 from attrs import frozen
 
 from isu import files, saving, shipped
-from isu.agent import Agent
-from isu.agent import load as load_agent
+from isu.agent import Agent, open_agent
 from isu.errors import Diagnostic, Error, UnreadableError
 
 
@@ -42,7 +41,7 @@ class Project:
             raise
         except Error as error:  # the editor must open on what it may have saved itself; any agent can stand in
             faulty = [Path(found.place.source.name) for found in error.diagnostics if found.place]
-            self.failure, self.agent = error, load_agent(shipped.THEORIES / "qud.isu")
+            self.failure, self.agent = error, open_agent(shipped.THEORIES / "qud.isu")
             self.parts = [*filter(self.is_own, (*faulty, *files.isu_files(self._home)))]
             if not self.parts:
                 raise

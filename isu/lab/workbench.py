@@ -81,7 +81,7 @@ class Workbench:
     def _conclude(self) -> None:
         session = self.branch.session
         self.do_go(str(len(session.exchanges)))
-        if outcome := self.agent.perform(session.turn):
+        if outcome := self.agent.perform(session.turn, session.turns[:-1]):
             self._take(partial(session.resume, outcome))
 
     def do_new(self) -> None:

@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 from unicodedata import normalize
 
-from isu import limits
 from isu.engine.compiler import Compiler
 from isu.errors import Error
 from isu.language.chart import Chart, Reading
-from isu.language.lexicon import Lexicon
+from isu.language.lexicon import DOUBTFUL, Lexicon
+from isu.language.payloads import read_payload
 from isu.language.quantities import INSTALL, Quantities
 from isu.language.templates import OUTER, Templates
 from isu.language.vocabulary import Vocabulary
@@ -20,12 +20,15 @@ from isu.model.signature import CALENDAR
 from isu.model.state import State
 from isu.model.terms import Kind, Term, as_term, string
 
-DOUBTFUL = 0.6  # the confidence in an utterance with a doubtful match in it
-
 
 class Heard(NamedTuple):
     moves: tuple[Term, ...]
     confidence: float = 1.0
+
+
+def heard_in(chosen: Sequence[Reading]) -> Heard:
+    moves = tuple(move for reading in chosen for move in reading.moves)
+    return Heard(moves, DOUBTFUL if any(reading.is_doubtful and reading.moves for reading in chosen) else 1.0)
 
 
 class Hearer:
@@ -37,6 +40,7 @@ class Hearer:
         self.quantities = Quantities(lexicon.language, bool(self._open & {t.INT, t.REAL, t.TIME}), bool(calendar))
         # Without the libraries, the "8th" of "March 8th" would pass for the 8th of this month.
         self.templates = Templates(lexicon, compiler, calendar if self.quantities.is_complete else calendar - {t.DATE})
+        self.payload = partial(read_payload, program)
         words = [(one.phrase, word) for one in self.templates.all for word in one.items if isinstance(word, str)]
         self.vocabulary = Vocabulary(
             {member: lexicon.words.get(member, [member.name]) for (member,) in compiler.relations.individual(None)},
@@ -46,17 +50,19 @@ class Hearer:
         )
 
     def hear(self, text: str, state: State | None) -> Heard:
-        if len(text) > limits.UTTERANCE_CHARACTERS:
-            cause = f"an utterance can have at most {limits.UTTERANCE_CHARACTERS:,} characters"
-            raise Error(f"{cause}, and this has {len(text):,}")
+        if payload := self.payload(text):
+            return Heard(*payload)
         text = normalize("NFKC", text)
-        chosen = self._choose(self.readings(text, state), state)
+        chosen = self.chosen(text, state)
         if state and t.STRING in self._open and (whole := self._as_free_text(text, chosen, state)):
             return Heard((whole,))
         if state and not self.quantities.is_complete and self._is_unread_date(text, chosen, state):
             raise Error("dates other than 2027-05-31 need the extra language", fix=INSTALL)
-        moves = tuple(move for reading in chosen for move in reading.moves)
-        return Heard(moves, DOUBTFUL if any(reading.is_doubtful and reading.moves for reading in chosen) else 1.0)
+        return heard_in(chosen)
+
+    def chosen(self, text: str, state: State | None) -> list[Reading]:
+        """The readings that count, of a text in NFKC."""
+        return self._choose(self.readings(text, state), state)
 
     def readings(self, text: str, state: State | None) -> list[Reading]:
         words, today = cut(text), self._today or date.today()

@@ -21,6 +21,7 @@ from isu.precompiled import parsed
 from isu.syntax import tree
 from isu.syntax.parser import parse
 
+DOUBTFUL = 0.6  # the confidence in an utterance with a doubtful match in it
 _SLOT = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]")
 
 

@@ -72,7 +72,8 @@ class Speaker:
             ]
             if None not in parts:
                 text = "".join(filter(None, parts))
-                is_sentence = depth == 0 and not isinstance((*phrase.parts, "")[0], str)
+                # A string is someone's own text, and keeps its case.
+                is_sentence = depth == 0 and "$0" in values and values["$0"].kind is not Kind.STRING
                 return text[:1].upper() + text[1:] if is_sentence and text.endswith((".", "?", "!")) else text
         return None
 
@@ -83,6 +84,10 @@ class Speaker:
             return self._lexicon.words[term][0]
         if term.kind in (Kind.STRING, Kind.NUMBER) or (not term.args and any(self._individuals(term))):
             return term.name
+        if term.kind is Kind.MAP:
+            return str(term)
+        if term.kind is Kind.LIST and None not in (members := [self._slot(one, state, depth) for one in term.args]):
+            return ", ".join(filter(None, members))
         return term.args[0].name.replace("-", " ") if term.tag == "spelt/1" and not term.args[0].args else None
 
     def _matches(self, term: Term, state: State | None) -> Iterator[tuple[Phrase, dict[str, Term]]]:

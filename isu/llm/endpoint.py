@@ -4,19 +4,18 @@ import json
 import os
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
-from time import monotonic
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 from attrs import frozen
 
-from isu.errors import Error, clipped, needed, printable
+from isu import web
+from isu.errors import Error, clipped, printable
 from isu.simulation.encounter import OutageError
 
 T = TypeVar("T")
 
 KEY = "ISU_LLM_KEY"
-SECONDS, REPLY_BYTES, REPLY_TOKENS = 60, 1_000_000, 200
+SECONDS, REPLY_TOKENS = 60, 200
 _SHORTEST_SECRET = 8  # local servers take placeholders such as "none", which a model may well say
 _CHECK_URL = "check the URL, which for most servers ends in /v1, and the model's name"
 _FIXES = {
@@ -48,14 +47,7 @@ class Endpoint:
     seconds: float = SECONDS
 
     def __attrs_post_init__(self) -> None:
-        httpx = needed("httpx", "llm")
-        # These errors do not quote the URL, which may have a secret in it.
-        try:
-            url = httpx.URL(self.url)
-        except httpx.InvalidURL:
-            url = httpx.URL()
-        if url.scheme not in ("http", "https") or not url.host:
-            raise Error("the endpoint is not an http or https URL", fix="write it like http://127.0.0.1:8080/v1")
+        url = web.checked_url(self.url, "the endpoint", "http://127.0.0.1:8080/v1")
         if url.userinfo or url.query or url.fragment:
             raise Error("the endpoint's URL has a user, a query or a fragment", fix=f"a key goes into {KEY}")
 
@@ -86,30 +78,11 @@ class Endpoint:
             raise RefusedError(f"the model {self.model} answered {clipped(answer, 80)!r}: {error.cause}") from None
 
     def _post(self, request: str, key: str) -> tuple[int, bytes]:
-        httpx, url = needed("httpx", "llm"), f"{self.url.rstrip('/')}/chat/completions"
-        # A compressed reply could unpack to any size.
-        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
-        headers |= {"Authorization": f"Bearer {key}"} if key else {}
-        deadline, body = monotonic() + self.seconds, bytearray()
-        late = Error(f"gave no answer within {self.seconds:g} s", fix="raise --llm-timeout, or use a faster model")
+        url, headers = f"{self.url.rstrip('/')}/chat/completions", {"Authorization": f"Bearer {key}"} if key else {}
         try:
-            with _client().stream("POST", url, content=request, headers=headers, timeout=self.seconds) as response:
-                for part in response.iter_raw():
-                    body += part
-                    if len(body) > REPLY_BYTES:
-                        raise Error(f"sent more than {REPLY_BYTES:,} bytes", fix=_CHECK_URL)
-                    if monotonic() > deadline:  # the client's time-out is for each read
-                        raise late
-                return response.status_code, bytes(body)
-        except httpx.TimeoutException:
-            raise late from None
-        except (httpx.HTTPError, UnicodeError) as error:
-            raise Error(f"cannot be reached: {error}", fix="check the URL, and that the server runs") from None
-
-
-@cache
-def _client() -> Any:
-    return needed("httpx", "llm").Client(follow_redirects=False)
+            return web.post(url, request, headers, self.seconds)
+        except web.LateError as error:
+            raise Error(error.cause, fix="raise --llm-timeout, or use a faster model") from None
 
 
 def _without(key: str, text: str) -> str:

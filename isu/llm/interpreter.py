@@ -7,7 +7,6 @@ from warnings import warn
 
 from attrs import frozen
 
-from isu import limits
 from isu.agent import Agent
 from isu.errors import Error
 from isu.llm.endpoint import Endpoint, Message, ModelWarning, RefusedError
@@ -30,8 +29,6 @@ class ModelInterpreter:
     endpoint: Endpoint
 
     def __call__(self, agent: Agent, words: str, state: State) -> tuple[Sequence[Term], float]:
-        if len(words) > limits.UTTERANCE_CHARACTERS:
-            raise Error(f"an utterance can have at most {limits.UTTERANCE_CHARACTERS:,} characters")
         if not words.strip():
             return (), 1
         context = _context(agent, state)

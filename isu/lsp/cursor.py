@@ -44,6 +44,7 @@ _UNDER_LABEL: dict[str, Role] = {
     "!>": "rule",
     "WEIGHT": "nothing",
     "TABLE": "nothing",
+    "LEARN": "nothing",
     "WORDS": "nothing",
 }
 _STARTS = {"?>": "conditions", "!>": "firings", "C>": "option"}

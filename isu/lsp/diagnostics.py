@@ -8,7 +8,7 @@ from typing import TypeAlias
 from attrs import frozen
 
 from isu import files
-from isu.agent import load
+from isu.agent import open_agent
 from isu.errors import Diagnostic, Error, counted
 from isu.lsp.projects import Project, Shelf, is_transcript
 from isu.testing.transcripts import open_suite
@@ -46,7 +46,7 @@ def check(shelf: Shelf, drafts: Mapping[Path, str], earlier: Loads) -> tuple[dic
 def _load(path: Path) -> Sequence[Diagnostic]:
     try:
         if not is_transcript(path):
-            return load(path).warnings
+            return open_agent(path).warnings
         open_suite(path)
     except Error as error:
         return error.diagnostics

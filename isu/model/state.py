@@ -108,7 +108,8 @@ class State(Displayed):
 
     def to_json(self) -> dict[str, Any]:
         """The state as plain data, with terms in their notation. `Agent.state_from_json` reads it."""
-        return {"format": FORMAT, "random": self.slots[RANDOM], "pause": self.slots[PAUSE], **_plain(self[""])}
+        held = iter(self.slots)
+        return {"format": FORMAT, "random": next(held), "pause": next(held), **_as_json(self.layout.root, held)}
 
     def __repr__(self) -> str:
         return f"<State {', '.join(f'{path}={_plain(held)}' for path, held in self.fields().items() if held)}>"
@@ -131,10 +132,27 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield path.lstrip("."), value
 
 
+def _as_json(record: Record, slots: Iterator[Any]) -> dict[str, Any]:
+    """Straight from the slots, in their order, since a server does this in every turn."""
+    data: dict[str, Any] = {}
+    for name, type_ in record.fields:
+        if type(type_) is Record:
+            data[name] = _as_json(type_, slots)
+        elif type(type_) is Container:
+            data[name] = [*map(str, members)] if (members := next(slots)) else []
+        elif type(type_) is Map:
+            data[name] = _plain(_unpacked(value, type_)) if (value := next(slots)) else {}
+        else:
+            data[name] = (value := next(slots)) and str(value)
+    return data
+
+
 def _plain(value: Any) -> Any:
+    if value is None or type(value) is Term:
+        return value and str(value)
     if isinstance(value, Mapping):
         return {str(key): _plain(held) for key, held in value.items()}
-    return value and str(value) if isinstance(value, Term | None) else [str(member) for member in value]
+    return [*map(str, value)]
 
 
 def from_json(data: object, layout: Layout, signature: Signature, parse: Callable[[str], Term]) -> State:

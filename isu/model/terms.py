@@ -63,13 +63,18 @@ class Term:
         return value
 
     def __str__(self) -> str:
-        return notation(self.kind, self.name, [str(arg) for arg in self.args])
+        return _text(self) if self.size < 100 and len(self.name) < 200 else _text.__wrapped__(self)
 
     def __repr__(self) -> str:
         return str(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _intern, (self.kind, self.name, *self.args)
+
+
+@lru_cache(maxsize=4096)
+def _text(term: Term) -> str:
+    return notation(term.kind, term.name, [str(arg) for arg in term.args])
 
 
 def tag(kind: Kind, name: str = "", arity: int = 0) -> str:

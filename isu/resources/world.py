@@ -1,13 +1,15 @@
 """What `row` consults: the domain's tables, and the Python functions that the caller hands in."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeAlias
 
 from isu.analysis.ontology import action_of
 from isu.analysis.program import Program
 from isu.engine.work import RUN, Work
 from isu.errors import Error, clipped, suggest
 from isu.model import types as t
+from isu.model.data import to_data
 from isu.model.signature import CALENDAR
 from isu.model.terms import Kind, Term, constant, listed
 from isu.resources.cells import Value, folded, proposition
@@ -15,6 +17,14 @@ from isu.resources.tables import Table, predicate_name
 from isu.syntax.parser import parse_term
 
 Resources: TypeAlias = Mapping[str, Callable[..., Any]]
+
+
+class Occasion(NamedTuple):
+    conversation: str
+    key: str  # the same whenever this action is tried again
+
+
+OCCASION = ContextVar[Occasion]("occasion")  # of the action that a server is carrying out
 
 
 class World:
@@ -37,13 +47,21 @@ class World:
         name, args = action_of(request)
         if name not in self.functions or name not in self._program.domain.actions:
             return None
-        outcome = self.call(name, *map(self._argument, args))
+        outcome = self.call(name, *map(self.argument, args))
         if not isinstance(outcome, Term | str):
             fix = f"return an outcome, as a term or its text: {self._program.ontology.outcomes_of(request)}"
             raise Error(f"the function for {name} gave {clipped(repr(outcome))}", fix=fix)
         return parse_term(outcome) if isinstance(outcome, str) else outcome
 
-    def _argument(self, term: Term) -> Any:
+    def declared(self, request: Term, *outcomes: Term | str) -> Term | None:
+        """The first of these outcomes that the request's action can have."""
+        terms = (constant(one) if isinstance(one, str) else one for one in outcomes)
+        possible = self._program.ontology.outcomes_of(request) or t.OUTCOME
+        return next((term for term in terms if self._program.signature.fit(possible, term)), None)
+
+    def argument(self, term: Term) -> Any:
+        if term.kind is Kind.MAP:
+            return to_data(term)
         return self.known(term.args) if term.kind is Kind.LIST else _plain(term)
 
     def look_up(self, s: Work, question: Term, facts: Sequence[Term]) -> Sequence[Term]:

@@ -9,6 +9,7 @@ _HOMES = {
     "Memory": "memory",
     "Policy": "policy",
     "Reader": "reader",
+    "Transformer": "transformer",
     "Planner": "planner",
     "train_planner": "training",
     "load": "storage",

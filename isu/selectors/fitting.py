@@ -1,13 +1,13 @@
 """Fits a `Network` with PyTorch."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isu.errors import needed
-from isu.selectors.network import Network, np
+from isu.selectors.network import Network, np, packed, unpacked
 
 if TYPE_CHECKING:
     import torch
@@ -35,6 +35,19 @@ def repeatable(seed: int) -> Iterator[None]:
             yield
         finally:
             torch.set_num_threads(threads)
+
+
+def saved_weights(module: Any) -> dict[str, Any]:
+    return {name: packed(one.numpy()) for name, one in module.state_dict().items()}
+
+
+def load_weights(module: Any, saved: Mapping[str, Any]) -> Any:
+    """The module, ready for use."""
+    try:
+        module.load_state_dict({name: torch.tensor(unpacked(one)) for name, one in saved.items()})
+    except RuntimeError:
+        raise ValueError("its weights do not fit together") from None
+    return module.eval()
 
 
 class Bags:

@@ -1,12 +1,13 @@
 """A selector that does what was done before in the same dialogue."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from typing import Any, Self
 
 from attrs import frozen
 
+from isu.engine import features
 from isu.engine.choices import Advice, Choice
 from isu.selectors.examples import Demonstration
 
@@ -44,9 +45,14 @@ class Memory:
 
 def _keys(choice: Choice, forgets: bool) -> Iterator[str]:
     """Digests of ever longer endings of the dialogue, or only of all of it."""
-    digest = blake2b(ascii((choice.name, choice.heard, [*map(str, choice.earlier)])).encode(), digest_size=10)
-    for turn in reversed(choice.past):
-        for utterance in (turn.moves, (turn.heard, turn.outcome)):
-            yield from [digest.hexdigest()] * forgets
-            digest.update(ascii(utterance).encode())
+    steps: Sequence[object]
+    if (kept := features.history(choice.state)) is None:
+        steps = [step for turn in choice.past for step in ((turn.heard, turn.outcome), turn.moves)]
+        steps = [*steps, (choice.heard, [*map(str, choice.earlier)])]
+    else:
+        steps = [*kept]
+    digest = blake2b(ascii((choice.name, steps[-1:])).encode(), digest_size=10)
+    for step in reversed(steps[:-1]):
+        yield from [digest.hexdigest()] * forgets
+        digest.update(ascii(step).encode())
     yield digest.hexdigest()

@@ -17,8 +17,7 @@ from isu.agent import Agent
 from isu.engine.choices import Advice, Choice
 from isu.selectors.encoder import SIZE, encode
 from isu.selectors.examples import Demonstration, require_choices
-from isu.selectors.fitting import Bags, torch
-from isu.selectors.network import packed, unpacked
+from isu.selectors.fitting import Bags, load_weights, saved_weights, torch
 from isu.selectors.views import View, Viewer
 
 WIDTH, EPOCHS, BATCH, RATE, DROPOUT, DECAY = 128, 5, 256, 0.002, 0.25, 0.3
@@ -184,17 +183,12 @@ class Reader:
         return evolve(reader, scorer=scorers.eval())
 
     def to_json(self) -> dict[str, Any]:
-        weights = {name: packed(one.numpy()) for name, one in self.scorer.state_dict().items()}
-        return {"features": [*self.vocabulary], "keys": self.keys, "weights": weights}
+        return {"features": [*self.vocabulary], "keys": self.keys, "weights": saved_weights(self.scorer)}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        scorer = _scorers(len(data["features"]), data["keys"] is not None)
-        try:
-            scorer.load_state_dict({name: torch.tensor(unpacked(one)) for name, one in data["weights"].items()})
-        except RuntimeError:
-            raise ValueError("its weights do not fit together") from None
-        return cls({name: n for n, name in enumerate(data["features"])}, data["keys"], scorer.eval())
+        scorer = load_weights(_scorers(len(data["features"]), data["keys"] is not None), data["weights"])
+        return cls({name: n for n, name in enumerate(data["features"])}, data["keys"], scorer)
 
 
 _viewer = cache(Viewer)

@@ -1,4 +1,4 @@
-"""Trained selectors as JSON files. Loading one runs none of its content, and notices other rules."""
+"""Trained parts as JSON files. Loading one runs none of its content, and notices other rules."""
 
 import json
 import os
@@ -7,38 +7,45 @@ from typing import Any
 
 from isu import files, limits, selectors
 from isu.agent import Agent
-from isu.engine.choices import Selector
 from isu.errors import Error
-from isu.saving import write_new
+from isu.saving import replace_file, write_new
 
 FORMAT = 1
-_KINDS = ("Memory", "Policy", "Planner", "Reader")
+_SELECTORS = ("Memory", "Policy", "Planner", "Reader", "Transformer")
 
 
-def save(selector: Any, agent: Agent, path: str | os.PathLike[str]) -> Path:
-    """A file that is there stays."""
-    head = {"format": FORMAT, "selector": type(selector).__name__, "theory": agent.theory.name}
-    data = head | {"fingerprint": agent.program.fingerprint} | selector.to_json()
-    return write_new(os.fspath(path), lambda _: json.dumps(data, ensure_ascii=False), suffix=".json")
+class StaleError(Error):
+    """What a part was trained on has changed."""
 
 
-def load(path: str | os.PathLike[str], agent: Agent, search: float | None = None) -> Selector:
-    """`search` is the share of its choices at which a planner shall search."""
+def _fingerprint(part: Any, agent: Agent) -> str:
+    return str(part.fingerprint(agent) if hasattr(part, "fingerprint") else agent.program.fingerprint)
+
+
+def save(part: Any, agent: Agent, path: str | os.PathLike[str], replace: bool = False) -> Path:
+    """A file that is there stays, unless it is to be replaced."""
+    head = {"format": FORMAT, "kind": type(part).__name__, "theory": agent.theory.name}
+    text = json.dumps(head | {"fingerprint": _fingerprint(part, agent)} | part.to_json(), ensure_ascii=False)
+    return replace_file(Path(path), text) if replace else write_new(os.fspath(path), lambda _: text, suffix=".json")
+
+
+def load(path: str | os.PathLike[str], agent: Agent, search: float | None = None, kind: Any = None) -> Any:
+    """A selector, or else a part of the class `kind`. A planner shall `search` at this share of its choices."""
     data = files.read_json(Path(path), limits.SELECTOR_BYTES)
-    if not isinstance(data, dict) or str(data.get("selector")) not in _KINDS:
-        raise Error(f"{path} is not a trained selector", fix="isu train makes one")
+    if not isinstance(data, dict) or str(data.get("kind")) not in ([kind.__name__] if kind else _SELECTORS):
+        raise Error(
+            f"{path} is not a trained {kind.__name__.lower() if kind else 'selector'}", fix="isu train makes one"
+        )
     if data.get("format") != FORMAT:
         raise Error(f"{path} has the format {data.get('format')}, and this version of isu reads format {FORMAT}")
-    if data.get("fingerprint") != agent.program.fingerprint:
+    if data.get("fingerprint") != _fingerprint(found := kind or getattr(selectors, data["kind"]), agent):
         trained, here = data.get("theory"), agent.theory.name
         change = "has changed since" if trained == here else f"is not the theory {here}"
-        raise Error(f"{path} was trained on {trained}, which {change}", fix="train it again")
-    kind = getattr(selectors, data["selector"])
+        what = "other example utterances" if hasattr(found, "fingerprint") else f"{trained}, which {change}"
+        raise StaleError(f"{path} was trained on {what}", fix="train it again")
     try:
-        selector = kind.from_json(data)
+        part = found.from_json(data)
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, Error) as error:
-        raise Error(
-            f"{path} is damaged: {getattr(error, 'cause', None) or repr(error)}", fix="train it again"
-        ) from None
-    found: Selector = selector.for_agent(agent, search) if hasattr(selector, "for_agent") else selector
-    return found
+        cause = getattr(error, "cause", None) or repr(error)
+        raise StaleError(f"{path} is damaged: {cause}", fix="train it again") from None
+    return part.for_agent(agent, search) if hasattr(part, "for_agent") else part

@@ -1,8 +1,10 @@
 """The HTTP API, the participants' page, and Rasa's REST channel."""
 
 import asyncio
+import json
 import logging
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.resources import files
 from secrets import compare_digest, token_hex
 from typing import Annotated, Any
@@ -11,15 +13,17 @@ from weakref import WeakValueDictionary
 from fastapi import Depends, FastAPI, Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from isu import limits
 from isu.errors import Error
-from isu.serving.conversations import ActionError, Conversations, UnknownError, WaitingError
+from isu.serving.conversations import ActionError, Conversations, UnfinishedError, UnknownError, WaitingError
 from isu.serving.entries import ConflictError, Entry
 from isu.serving.stores import StoreError
 
@@ -33,6 +37,7 @@ _HIDDEN: dict[type, tuple[int, str]] = {
     WaitingError: (502, "an earlier action still fails, so this message is not kept"),
     ActionError: (502, "an action failed; the message is kept, and sending it again with the same id tries once more"),
 }
+_REFUSED = (Error, HTTPException, RequestValidationError)
 _log = logging.getLogger("isu")
 
 
@@ -44,7 +49,7 @@ class Message(BaseModel, extra="forbid"):
 
 class Reply(BaseModel):
     conversation: str
-    reply: list[str]
+    reply: list[Mapping[str, Any]] = Field(description="Messages, each with text, buttons, an image or the like.")
     moves: list[str] = Field(description="The system's moves after the last action of the exchange.")
     done: bool
 
@@ -53,6 +58,12 @@ class RasaMessage(BaseModel):
     sender: Id = "default"
     message: Words
     message_id: Id | None = None
+
+
+_RASA_PATH = "/webhooks/rest/webhook"
+_RASA_BODY = {
+    "requestBody": {"required": True, "content": {"application/json": {"schema": RasaMessage.model_json_schema()}}}
+}
 
 
 class _Bounded:
@@ -94,18 +105,26 @@ async def _refusal(_: Request, error: Exception) -> Response:
     return JSONResponse({"error": cause.encode(errors="replace").decode()}, status, headers)
 
 
-def application(conversations: Conversations, token: str) -> FastAPI:
-    """`token` lets its bearer list, read and delete conversations."""
+def application(
+    conversations: Conversations, token: str, origins: Sequence[str] = (), is_quick: bool = False
+) -> ASGIApp:
+    """`token` lets its bearer list, read and delete conversations. Pages from `origins` may call the API.
+
+    `is_quick` promises that a turn waits only for a local disk, unless it has an action. It then needs no thread.
+    """
     app = FastAPI(title=f"isu: {conversations.agent.program.domain.name}", version="1", redoc_url=None)
-    app.add_middleware(_Bounded)
-    for kind in (Error, HTTPException, RequestValidationError):
+    for kind in _REFUSED:
         app.add_exception_handler(kind, _refusal)
     queues, page = WeakValueDictionary[str, asyncio.Lock](), files(__package__).joinpath("chat.html").read_text("utf-8")
 
-    async def in_turn(method: Callable[..., Entry], conversation: str, *args: Any) -> Entry:
+    async def in_turn(conversation: str, words: str, message: str | None, confidence: float, opens: bool) -> Entry:
         """A conversation's messages wait here, where they hold no thread that another could use."""
+        say = partial(conversations.say, conversation, words, message, confidence, opens)
         async with queues.setdefault(conversation, asyncio.Lock()):
-            return await run_in_threadpool(method, conversation, *args)
+            try:
+                return say(waits=False) if is_quick else await run_in_threadpool(say)
+            except UnfinishedError as rest:
+                return await run_in_threadpool(rest.finish)
 
     def reply(conversation: str, entry: Entry) -> Reply:
         return Reply(
@@ -116,18 +135,31 @@ def application(conversations: Conversations, token: str) -> FastAPI:
         if not (given and compare_digest(given.credentials.encode(), token.encode())):
             raise HTTPException(401, "this needs the server's token", {"WWW-Authenticate": "Bearer"})
 
-    @app.post("/webhooks/rest/webhook")
-    async def rasa_message(sent: RasaMessage) -> list[dict[str, str]]:
-        entry = await in_turn(conversations.say, sent.sender, sent.message, sent.message_id, 1, True)
-        return [{"recipient_id": sent.sender, "text": text} for text in (*entry.opening, *entry.missed, *entry.reply)]
+    @app.post(_RASA_PATH, openapi_extra=_RASA_BODY, response_model=list[dict[str, Any]])
+    async def rasa_message(request: Request) -> Response:
+        """Rasa's REST channel. With `?stream=true`, each message is a line."""
+        # Rasa's clients need not name the content type. A foreign page must, so that the browser asks first.
+        if "origin" in request.headers and not request.headers.get("content-type", "").startswith("application/json"):
+            raise HTTPException(415, "a page must send the body as application/json")
+        try:
+            sent = RasaMessage.model_validate_json(await request.body())
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except ValidationError as error:
+            raise RequestValidationError([one | {"loc": ("body", *one["loc"])} for one in error.errors()]) from None
+        entry = await in_turn(sent.sender, sent.message, sent.message_id, 1, True)
+        items = [{"recipient_id": sent.sender, **one} for one in (*entry.opening, *entry.missed, *entry.reply)]
+        if request.scope["query_string"] and request.query_params.get("stream", "").lower() == "true":
+            return Response("".join(json.dumps(item) + "\n" for item in items), media_type="text/event-stream")
+        return Response(json.dumps(items), media_type="application/json")
 
     @app.post("/conversations/{conversation:path}/messages")
     async def say(conversation: InPath, sent: Message) -> Reply:
-        return reply(conversation, await in_turn(conversations.say, conversation, sent.text, sent.id, sent.confidence))
+        return reply(conversation, await in_turn(conversation, sent.text, sent.id, sent.confidence, False))
 
     @app.post("/conversations", status_code=201)
-    async def start() -> Reply:
-        return reply(conversation := token_hex(24), await in_turn(conversations.start, conversation))
+    def start() -> Reply:
+        return reply(conversation := token_hex(24), conversations.start(conversation))
 
     @app.get("/conversations", dependencies=[Depends(owner)])
     def list_conversations() -> list[str]:
@@ -149,4 +181,15 @@ def application(conversations: Conversations, token: str) -> FastAPI:
     async def chat() -> Response:
         return HTMLResponse(page)
 
-    return app
+    async def front(scope: Scope, receive: Receive, send: Send) -> None:
+        """Rasa's channel needs nothing of FastAPI's routing, which would take a tenth of a turn's time."""
+        if (scope.get("path"), scope.get("method")) != (_RASA_PATH, "POST"):
+            return await app(scope, receive, send)
+        try:
+            response = await rasa_message(request := Request(scope, receive))
+        except _REFUSED as error:
+            response = await _refusal(request, error)
+        await response(scope, receive, send)
+
+    bounded = _Bounded(front)
+    return CORSMiddleware(bounded, origins, allow_methods=["*"], allow_headers=["*"]) if origins else bounded

@@ -1,11 +1,10 @@
 """Carries on stored conversations. Nothing is locked: a writer that has lost its position reads again."""
 
-import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from contextvars import ContextVar
 from datetime import datetime
+from functools import partial
 from secrets import randbits, token_hex
 from typing import Any
 
@@ -13,13 +12,17 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import Error, listing
 from isu.model.state import State
-from isu.serving.entries import ConflictError, Entry
-from isu.serving.stores import Store
+from isu.model.terms import Term
+from isu.rasa.messages import messages
+from isu.resources.world import OCCASION, Occasion
+from isu.serving.entries import ConflictError, Entry, Messages
+from isu.serving.past import Past, StoredTurn
+from isu.serving.stores import Store, StoreError
 from isu.syntax.parser import parse_term
 from isu.turn import Turn
 
-_KEY = ContextVar[str]("action_key")
-_REMEMBERED = 2_000  # states, which are slower to read than to step from
+_REMEMBERED = 1_000  # conversations' latest entries, which are slower to read than to step from
+_log = logging.getLogger("isu")
 
 
 class UnknownError(Error):
@@ -34,21 +37,30 @@ class WaitingError(ActionError):
     """The same, of an earlier turn. The new message is not stored."""
 
 
+class UnfinishedError(Exception):
+    """What is left to do has to wait for an action. `finish` does it."""
+
+    def __init__(self, finish: Callable[[], Entry]) -> None:
+        self.finish = finish
+
+
 def action_key() -> str | None:
     """In a served action's function, a key that is the same whenever this action is tried again."""
-    return _KEY.get(None)
+    return occasion.key if (occasion := OCCASION.get(None)) else None
 
 
 class Conversations:
     """What a method returns is already in the store."""
 
     def __init__(self, agent: Agent, store: Store) -> None:
-        if agent.selector:
-            raise Error("a served agent cannot have a selector, since the turns before a state are not kept for it")
-        if idle := [name for name in agent.program.domain.actions if name not in agent.world.functions]:
-            raise Error(f"nothing would carry out {listing(idle)}", fix="give a function for each with --resources")
         self.agent, self.store = agent, store
-        self._states: dict[tuple[str, int], State] = {}
+        self._latest: dict[str, tuple[str, Entry, State]] = {}
+        actions = () if agent.performer else agent.program.domain.actions
+        self.idle = [name for name in actions if name not in agent.world.functions]  # these will always fail
+        if stuck := [name for name in self.idle if not agent.world.declared(parse_term(name), "failed")]:
+            raise Error(
+                f"nothing would carry out {listing(stuck)}", fix="give --actions, or functions with --resources"
+            )
 
     def start(self, conversation: str) -> Entry:
         """The opening of a new conversation; or the latest exchange, if there is one of this id."""
@@ -57,15 +69,23 @@ class Conversations:
         return self._reply_to(conversation, last) if last.request else last
 
     def say(
-        self, conversation: str, words: str, message: str | None = None, confidence: float = 1, opens: bool = False
+        self,
+        conversation: str,
+        words: str,
+        message: str | None = None,
+        confidence: float = 1,
+        opens: bool = False,
+        waits: bool = True,
     ) -> Entry:
         """A `message` id that was seen before gets its stored reply. With `opens`, a conversation that is unknown
-        or has ended starts here."""
-        missed: Sequence[str] = ()
+        or has ended starts here. Unless it `waits`, it raises `UnfinishedError` before any action."""
+        missed: Messages = ()
         while True:
             # In this order, a twin of the message is either found, or takes the position that this one will want.
             last = self._last(conversation)
             if last and last.request:  # a server has died, an action has failed, or another server is at it
+                if not waits:
+                    raise UnfinishedError(partial(self.say, conversation, words, message, confidence, opens))
                 if (last.message, last.words) == (message, words):
                     return self._reply_to(conversation, last)
                 try:
@@ -80,14 +100,15 @@ class Conversations:
                 if not known.request:
                     return known
             elif last and not last.done:
-                turn = self.agent.step(self._state(conversation, last), words, confidence)
+                turn = self.agent.step(
+                    self._state(conversation, last), words, confidence, self._past(conversation, last)
+                )
                 opening = last.reply if last.words is None else ()
                 said = {"message": message, "words": words, "confidence": confidence, "opening": opening}
-                said["missed"] = missed
-                if entry := self._add(conversation, last, turn, kind="step", **said):
-                    if not entry.request:
-                        return entry
-                    return self._reply_to(conversation, entry)
+                if entry := self._add(conversation, last, turn, kind="step", missed=missed, **said):
+                    if entry.request and not waits:
+                        raise UnfinishedError(partial(self._reply_to, conversation, entry))
+                    return self._reply_to(conversation, entry) if entry.request else entry
             elif opens:
                 self._open(conversation, last)
             elif last:
@@ -102,10 +123,15 @@ class Conversations:
         if not self.store.last(conversation):
             raise UnknownError("there is no such conversation")
         self.store.delete(conversation)
-        self._states.clear()
+        self._latest.pop(conversation, None)
 
     def _last(self, conversation: str, message: str | None = None) -> Entry | None:
-        return Entry.read(text) if (text := self.store.last(conversation, message)) else None
+        if not (text := self.store.last(conversation, message)):
+            return None
+        return known[1] if (known := self._latest.get(conversation)) and known[0] == text else Entry.read(text)
+
+    def _past(self, conversation: str, entry: Entry, including: bool = True) -> Past:
+        return Past(self.agent, self.store, conversation, entry.dialogue, entry.position + including)
 
     def _open(self, conversation: str, last: Entry | None) -> None:
         turn = self.agent.start(seed=(seed := randbits(32)))
@@ -114,54 +140,71 @@ class Conversations:
     def _reply_to(self, conversation: str, entry: Entry) -> Entry:
         """Carries out the actions that an exchange waits for."""
         for _ in range(limits.ACTIONS):
-            state, token = self._state(conversation, entry), _KEY.set(f"{entry.dialogue}-{entry.position}")
+            state = self._state(conversation, entry)
+            outcome = self._outcome(conversation, entry, state)
             try:
-                if not (outcome := self.agent.world.perform(parse_term(entry.request or ""))):
-                    raise Error(f"nothing carries out {entry.request}")
-                turn = self.agent.resume(state, outcome)
+                turn = self.agent.resume(state, outcome, self._past(conversation, entry))
             except Error as error:
                 raise ActionError(error.cause, error.place, error.fix) from error
-            finally:
-                _KEY.reset(token)
             kept = {name: getattr(entry, name) for name in ("message", "words", "confidence", "opening", "missed")}
             if not (following := self._add(conversation, entry, turn, kind="resume", **kept)):
                 # Another server was quicker, and its outcome stands.
-                if not (later := self.log(conversation)[entry.position + 1 :]):
+                if not (later := self.store.log(conversation, entry.position + 1)):
                     raise UnknownError("the conversation was deleted")
-                following = later[0]
+                following = Entry.read(later[0])
             if not (entry := following).request:
                 return entry
         raise ActionError(f"the turn does not end: it keeps asking for {entry.request}")
 
+    def _outcome(self, conversation: str, entry: Entry, state: State) -> Term:
+        """A failure is an outcome like any other, where the action declares `failed`."""
+        waiting: Any = StoredTurn(self.agent, entry, state)
+        token = OCCASION.set(Occasion(conversation, f"{entry.dialogue}-{entry.position}"))
+        try:
+            if not (outcome := self.agent.perform(waiting, self._past(conversation, entry, including=False))):
+                raise Error("nothing carries out this action", fix="give --actions, or a function with --resources")
+            if not self.agent.world.declared(waiting.request, outcome):
+                raise Error(f"{outcome} is no outcome of this action")
+            return outcome
+        except StoreError:
+            raise
+        except Error as error:
+            if not (failure := self.agent.world.declared(waiting.request, "failed")):
+                raise ActionError(error.cause, error.place, error.fix) from error
+            _log.error("%s", error)
+            return failure
+        finally:
+            OCCASION.reset(token)
+
     def _add(self, conversation: str, last: Entry | None, turn: Turn, **given: Any) -> Entry | None:
         usual: dict[str, Any] = {"message": None, "words": None, "confidence": 1, "opening": (), "missed": ()}
         usual |= {"dialogue": last.dialogue, "seed": last.seed} if last else {}
+        program, outcome, request = self.agent.program, turn.outcome, turn.request
         entry = Entry(
             **usual | given,
             position=last.position + 1 if last else 0,
             time=datetime.now().astimezone().isoformat(timespec="milliseconds"),
-            domain=self.agent.program.domain.name,
-            fingerprint=self.agent.program.fingerprint,
+            domain=program.domain.name,
+            fingerprint=program.fingerprint,
             heard=[*map(str, turn.heard)],
             score=turn.score,
-            outcome=str(turn.outcome) if turn.outcome else None,
+            outcome=str(outcome) if outcome else None,
             moves=[*map(str, turn.moves)],
-            reply=[*(last.reply if last and turn.outcome else ()), *filter(None, [turn.text])],
-            request=str(turn.request) if turn.request else None,
+            reply=[*(last.reply if last and outcome else ()), *messages(self.agent, turn)],
+            request=str(request) if request else None,
             done=turn.done,
             state=turn.state.to_json(),
         )
-        if not self.store.append(conversation, entry.position, entry.message, json.dumps(entry.to_json())):
+        if not self.store.append(conversation, entry.position, entry.message, text := entry.write()):
             return None
-        if len(self._states) > _REMEMBERED:
-            self._states.clear()
-        self._states.pop((entry.dialogue, entry.position - 1), None)
-        self._states[entry.dialogue, entry.position] = turn.state
+        if len(self._latest) >= _REMEMBERED:
+            self._latest.clear()
+        self._latest[conversation] = text, entry, turn.state
         return entry
 
     def _state(self, conversation: str, entry: Entry) -> State:
-        if (state := self._states.get((entry.dialogue, entry.position))) is not None:
-            return state
+        if (known := self._latest.get(conversation)) and known[1] is entry:
+            return known[2]
         if entry.fingerprint == self.agent.program.fingerprint:
             with suppress(Error):  # the rules are the same, but the sorts may not be
                 return self.agent.state_from_json(entry.state)
@@ -177,27 +220,29 @@ def read_log(store: Store, conversation: str) -> list[Entry]:
 
 def _replayed(agent: Agent, entries: Sequence[Entry]) -> State:
     """The state that other rules come to, if they make every move that the participant saw. No action is done."""
+    turns: list[Turn] = []
     for entry in entries:
-        cause = f"the theory has changed, and at entry {entry.position} of this conversation"
+        cause, past = (
+            f"the theory has changed, and at entry {entry.position} of this conversation",
+            turns[-limits.PAST_TURNS :],
+        )
         try:
             if entry.kind == "start":
                 turn = agent.start(seed=entry.seed)
             elif entry.outcome:
-                turn = agent.resume(turn.state, entry.outcome)
+                turn = agent.resume(turn.state, entry.outcome, past)
             else:
                 # As it was heard then: "tomorrow" is another day by now.
                 reading = [*map(parse_term, entry.heard)], entry.score
-                turn = agent.with_language(lambda *_: reading).step(turn.state, entry.words or "")  # noqa: B023
+                turn = agent.with_language(lambda *_: reading).step(turn.state, entry.words or "", past=past)  # noqa: B023
         except Error as error:
             if error.__cause__:  # a look-up's function has failed, and may yet recover
                 raise
-            logging.getLogger("isu").error("%s", error)  # it may quote what is not for a participant
+            _log.error("%s", error)  # it may quote what is not for a participant
             raise ConflictError(f"{cause}, the turn cannot be taken", fix="start a new one") from None
-        now, then = (
-            [*map(str, (*turn.moves, *filter(None, [turn.request])))],
-            [*entry.moves, *filter(None, [entry.request])],
-        )
-        if now != then:
-            told = f"it makes {', '.join(now) or 'no move'} in place of {', '.join(then) or 'none'}"
-            raise ConflictError(f"{cause}, {told}", fix="start a new one")
+        now = [*map(str, (*turn.moves, *filter(None, [turn.request])))]
+        if now != (then := [*entry.moves, *filter(None, [entry.request])]):
+            _log.error("%s, it makes %s in place of %s", cause, ", ".join(now) or "no move", ", ".join(then) or "none")
+            raise ConflictError(f"{cause}, it would have gone otherwise", fix="start a new one")
+        turns.append(turn)
     return turn.state

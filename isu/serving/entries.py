@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
-from attrs import asdict, frozen
+from attrs import frozen
 
 from isu.errors import Error
 
 FORMAT = 1
+Messages: TypeAlias = Sequence[Mapping[str, Any]]  # each has text, or buttons, an image or the like
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class ConflictError(Error):
     """A conversation cannot go on as asked."""
 
 
-@frozen(kw_only=True)
+@frozen(kw_only=True, slots=False)
 class Entry:
     """A turn of the engine. One that waits for an action is followed by one of the kind `resume`."""
 
@@ -33,15 +35,22 @@ class Entry:
     score: float
     outcome: str | None
     moves: Sequence[str]
-    opening: Sequence[str]  # what the system had said first, where these are the user's first words
-    missed: Sequence[str]  # the reply to an earlier message, whose action had to be tried again
-    reply: Sequence[str]  # of the exchange so far
+    opening: Messages  # what the system had said first, where these are the user's first words
+    missed: Messages  # the reply to an earlier message, whose action had to be tried again
+    reply: Messages  # of the exchange so far
     request: str | None
     done: bool
     state: Mapping[str, Any]
 
+    @property
+    def text(self) -> str:
+        return " ".join(message["text"] for message in self.reply if "text" in message)
+
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self, recurse=False)}
+        return {"format": FORMAT, **vars(self)}
+
+    def write(self) -> str:
+        return _compact(self.to_json())
 
     @classmethod
     def read(cls, text: str) -> Self:

@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import Any
 
 from isu.serving.entries import Entry
 from isu.syntax.transcript import Utterance
@@ -17,9 +18,16 @@ def troubles(log: Sequence[Entry]) -> list[str]:
     found = {
         "not understood": any(entry.kind == "step" and entry.words and not entry.heard for entry in log),
         "asked again and again": any(move and len([*run]) >= _AGAIN for move, run in groupby(last_moves)),
-        "not ended": not log[-1].done,
+        "an unlikely move": any(move.startswith("unlikely(") for entry in log for move in entry.moves),
+        "an action failed": any(entry.outcome in ("failed", "timeout") for entry in log),
+        "abandoned": not log[-1].done and _is_open(log[-1].state),
     }
     return [name for name, holds in found.items() if holds]
+
+
+def _is_open(state: Mapping[str, Any]) -> bool:
+    """Under a theory in which no dialogue ends, one is abandoned only with a question under discussion."""
+    return "PROGRAM_STATE" in state or bool(state.get("SHARED", state).get("QUD"))
 
 
 def transcript_lines(conversation: str, log: Sequence[Entry]) -> Iterator[str]:
@@ -33,7 +41,9 @@ def transcript_lines(conversation: str, log: Sequence[Entry]) -> Iterator[str]:
         else:
             yield f"U> {Utterance((entry.words or '').strip(), (), entry.confidence)}".rstrip()
         if not entry.request:
-            yield f"S> {Utterance(' '.join(entry.reply), ())}".rstrip()
+            # A channel's messages have their buttons and pictures apart, so only the moves tell all of such a turn.
+            is_plain = entry.reply and all(message.keys() == {"text"} for message in entry.reply)
+            yield f"S> {Utterance(entry.text, ())}" if is_plain else f"S> /{', '.join(entry.moves)}".rstrip("/ ")
 
 
 def table(logs: Mapping[str, Sequence[Entry]]) -> str:
@@ -41,7 +51,7 @@ def table(logs: Mapping[str, Sequence[Entry]]) -> str:
     writer.writerow(_COLUMNS)
     for conversation, log in logs.items():
         for one in log:
-            words, reply = one.words if one.kind == "step" else None, "" if one.request else " ".join(one.reply)
+            words, reply = one.words if one.kind == "step" else None, "" if one.request else one.text
             texts = (one.time, words, ", ".join(one.heard), one.outcome, reply, ", ".join(one.moves))
             writer.writerow([_inert(conversation), one.position, *(_inert(cell or "") for cell in texts)])
     return "\ufeff" + text.getvalue()  # by which a spreadsheet knows UTF-8

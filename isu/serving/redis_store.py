@@ -13,11 +13,25 @@ if redis.call('LLEN', KEYS[1]) ~= tonumber(ARGV[2]) then return 0 end
 redis.call('RPUSH', KEYS[1], ARGV[3])
 if ARGV[4] then redis.call('HSET', KEYS[2], ARGV[4], ARGV[2]) end
 redis.call('SADD', KEYS[3], ARGV[1])
+redis.call('ZADD', KEYS[4], redis.call('INCR', KEYS[5]), ARGV[2] .. ' ' .. ARGV[1])
 return 1
 """
 _LAST_FOR = "local at = redis.call('HGET', KEYS[2], ARGV[2]) return at and redis.call('LINDEX', KEYS[1], at)"
-_DELETE = "redis.call('DEL', KEYS[1], KEYS[2]) redis.call('SREM', KEYS[3], ARGV[1])"
-_ALL, _SECONDS = "isu:conversations", 10
+_DELETE = """
+for position = 0, redis.call('LLEN', KEYS[1]) - 1 do redis.call('ZREM', KEYS[4], position .. ' ' .. ARGV[1]) end
+redis.call('DEL', KEYS[1], KEYS[2])
+redis.call('SREM', KEYS[3], ARGV[1])
+"""
+_SINCE = """
+local rows, found = {}, redis.call('ZRANGEBYSCORE', KEYS[1], '(' .. ARGV[1], '+inf', 'WITHSCORES', 'LIMIT', 0, ARGV[2])
+for at = 1, #found, 2 do
+  local position, conversation = found[at]:match('^(%d+) (.*)$')
+  rows[#rows + 1] = {tonumber(found[at + 1]), conversation, redis.call('LINDEX', ARGV[3] .. conversation, position)}
+end
+return rows
+"""
+_ALL, _ORDER, _COUNTER, _BROKERS = "isu:conversations", "isu:order", "isu:counter", "isu:brokers"
+_SECONDS = 10
 
 
 class RedisStore:
@@ -39,9 +53,8 @@ class RedisStore:
             raise StoreError(f"the store failed: {clipped(error)}") from None
 
     def _script(self, text: str, conversation: str, *args: object) -> Any:
-        return self._call(
-            "eval", text, 3, _log(conversation), f"isu:messages:{conversation}", _ALL, conversation, *args
-        )
+        keys = _log(conversation), f"isu:messages:{conversation}", _ALL, _ORDER, _COUNTER
+        return self._call("eval", text, len(keys), *keys, conversation, *args)
 
     def append(self, conversation: str, position: int, message: str | None, entry: str) -> bool:
         return bool(self._script(_APPEND, conversation, position, entry, *[message] * (message is not None)))
@@ -54,14 +67,23 @@ class RedisStore:
         )
         return entry
 
-    def log(self, conversation: str) -> Sequence[str]:
-        return [*self._call("lrange", _log(conversation), 0, -1)]
+    def log(self, conversation: str, start: int = 0) -> Sequence[str]:
+        return [*self._call("lrange", _log(conversation), start, -1)]
 
     def conversations(self) -> Sequence[str]:
         return [*self._call("smembers", _ALL)]
 
     def delete(self, conversation: str) -> None:
         self._script(_DELETE, conversation)
+
+    def since(self, number: int, most: int) -> Sequence[tuple[int, str, str]]:
+        return [*map(tuple, self._call("eval", _SINCE, 1, _ORDER, number, most, _log("")))]
+
+    def sent(self, broker: str) -> int:
+        return int(self._call("hget", _BROKERS, broker) or 0)
+
+    def mark_sent(self, broker: str, number: int) -> None:
+        self._call("hset", _BROKERS, broker, number)
 
 
 def _log(conversation: str) -> str:

@@ -1,7 +1,7 @@
 """Conversations in SQLite or PostgreSQL."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+import sqlite3
+from collections.abc import Sequence
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -15,86 +15,115 @@ else:
     sql = needed("sqlalchemy", "serve")
 
 _SCHEMA = sql.MetaData()
-# A writer first takes the conversation's row, so that appending and deleting exclude each other.
-_HEADS = sql.Table(
-    "isu_conversations",
-    _SCHEMA,
-    sql.Column("id", sql.Text, primary_key=True),
-    sql.Column("length", sql.Integer, nullable=False),
-)
 _ENTRIES = sql.Table(
     "isu_entries",
     _SCHEMA,
-    sql.Column("conversation", sql.Text, primary_key=True),
-    sql.Column("position", sql.Integer, primary_key=True),
+    sql.Column("number", sql.BigInteger().with_variant(sql.Integer, "sqlite"), primary_key=True),
+    sql.Column("conversation", sql.Text, nullable=False),
+    sql.Column("position", sql.Integer, nullable=False),
     sql.Column("message", sql.Text),
     sql.Column("entry", sql.Text, nullable=False),
-    sql.Index("isu_messages", "conversation", "message", "position"),
+    sql.UniqueConstraint("conversation", "position"),
+    sql.Index("isu_messages", "conversation", "message", "position", sqlite_where=sql.text("message IS NOT NULL")),
+    sqlite_autoincrement=True,  # or a deleted number would be given again, and a broker would miss that entry
 )
-_CLAIM_FIRST = sql.text("INSERT INTO isu_conversations VALUES (:c, 1) ON CONFLICT DO NOTHING")
-_CLAIM = sql.text("UPDATE isu_conversations SET length = length + 1 WHERE id = :c AND length = :p")
-_ADD = sql.text("INSERT INTO isu_entries VALUES (:c, :p, :m, :e)")
-_OWN = "SELECT entry FROM isu_entries WHERE conversation = :c"
-_LAST, _LAST_FOR = (sql.text(f"{_OWN} {also} ORDER BY position DESC LIMIT 1") for also in ("", "AND message = :m"))
-_LOG = sql.text(f"{_OWN} ORDER BY position")
+sql.Table(
+    "isu_brokers",
+    _SCHEMA,
+    sql.Column("name", sql.Text, primary_key=True),
+    sql.Column("sent", sql.BigInteger, nullable=False),
+)
+_OWN = "FROM isu_entries WHERE conversation = :c"
+_ADD = sql.text(
+    "INSERT INTO isu_entries (conversation, position, message, entry) SELECT :c, :p, :m, :e"
+    f" WHERE :p = (SELECT coalesce(max(position), -1) + 1 {_OWN})"
+)
+_LAST, _LAST_FOR = (
+    sql.text(f"SELECT entry {_OWN} {also} ORDER BY position DESC LIMIT 1") for also in ("", "AND message = :m")
+)
+_LOG, _DELETE = sql.text(f"SELECT entry {_OWN} AND position >= :p ORDER BY position"), sql.text(f"DELETE {_OWN}")
+_ALL = sql.text("SELECT conversation FROM isu_entries WHERE position = 0")
+_SINCE = sql.text("SELECT number, conversation, entry FROM isu_entries WHERE number > :n ORDER BY number LIMIT :most")
+_SENT = sql.text("SELECT sent FROM isu_brokers WHERE name = :b")
+_MARK = sql.text("INSERT INTO isu_brokers VALUES (:b, :n) ON CONFLICT (name) DO UPDATE SET sent = excluded.sent")
+# Writers take turns, as in SQLite, so that the numbers are committed in order.
+_TURN = "SELECT pg_advisory_xact_lock(6910837)"
 _SECONDS = 10
 
 
 class SqlStore:
     def __init__(self, where: str, must_exist: bool = False) -> None:
-        self._is_file = "://" not in where
+        self._is_file, self._lock = "://" not in where, Lock()
         if must_exist and self._is_file and not Path(where).is_file():
             raise Error(f"there is no store {where}", fix="name the server's with --store")
-        # SQLite's own way to wait for a writer is to sleep and try again.
-        self._writing: AbstractContextManager[Any] = Lock() if self._is_file else nullcontext()
         self._engine = _sqlite(Path(where)) if self._is_file else _postgres(where)
-        with self._transaction() as link:
-            if must_exist:
-                if not sql.inspect(link).has_table(_HEADS.name):
-                    raise Error("this database holds no conversations", fix="name the server's with --store")
-                return
-            if self._is_file:
-                link.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-            # Servers that start together must not both make the tables.
-            link.exec_driver_sql("BEGIN IMMEDIATE" if self._is_file else "SELECT pg_advisory_xact_lock(6910837)")
-            _SCHEMA.create_all(link)
-
-    @contextmanager
-    def _transaction(self) -> Iterator["sql.Connection"]:
         try:
-            with self._engine.begin() as link:
-                yield link
+            self._link = self._engine.connect()
+            if must_exist:
+                if not sql.inspect(self._link).has_table(_ENTRIES.name):
+                    raise Error("this database holds no conversations", fix="name the server's with --store")
+            elif self._is_file:
+                # Servers that start together must not both make the tables.
+                self._link.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+                self._link.exec_driver_sql("BEGIN IMMEDIATE")
+                _SCHEMA.create_all(self._link)
+                self._link.exec_driver_sql("COMMIT")
+            else:
+                self._link.exec_driver_sql(_TURN)
+                _SCHEMA.create_all(self._link)
+            if self._is_file:  # its statements take less time than SQLAlchemy would spend on each
+                self._cursor: Any = self._link.connection.cursor()
+            else:
+                self._link.commit()
+                self._link.close()
         except sql.exc.SQLAlchemyError as error:
-            raise StoreError(f"the store failed: {clipped(getattr(error, 'orig', error))}") from None
+            raise _failure(error) from None
+
+    def _run(self, statement: "sql.TextClause", writes: bool = False, **values: object) -> Any:
+        """The rows; or, if it `writes`, how many it changed."""
+        try:
+            if self._is_file:
+                with self._lock:
+                    cursor = self._cursor.execute(statement.text, values)
+                    return cursor.rowcount if writes else cursor.fetchall()
+            with self._engine.begin() as link:
+                if writes:
+                    link.exec_driver_sql(_TURN)
+                result = link.execute(statement, values)
+                return result.rowcount if writes else result.all()
+        except (sql.exc.SQLAlchemyError, sqlite3.Error) as error:
+            raise _failure(error) from None
 
     def append(self, conversation: str, position: int, message: str | None, entry: str) -> bool:
-        values = {"c": conversation, "p": position, "m": message, "e": entry}
-        with self._writing, self._transaction() as link:
-            if is_claimed := link.execute(_CLAIM if position else _CLAIM_FIRST, values).rowcount == 1:
-                link.execute(_ADD, values)
-        return is_claimed
+        return bool(self._run(_ADD, True, c=conversation, p=position, m=message, e=entry))
 
     def last(self, conversation: str, message: str | None = None) -> str | None:
-        with self._transaction() as link:
-            entry: str | None = link.scalar(_LAST if message is None else _LAST_FOR, {"c": conversation, "m": message})
-        return entry
+        rows = self._run(_LAST if message is None else _LAST_FOR, c=conversation, m=message)
+        return str(rows[0][0]) if rows else None
 
-    def log(self, conversation: str) -> Sequence[str]:
-        with self._transaction() as link:
-            return link.scalars(_LOG, {"c": conversation}).all()
+    def log(self, conversation: str, start: int = 0) -> Sequence[str]:
+        return [entry for (entry,) in self._run(_LOG, c=conversation, p=start)]
 
     def conversations(self) -> Sequence[str]:
-        with self._transaction() as link:
-            return link.scalars(sql.select(_HEADS.c.id)).all()
+        return [name for (name,) in self._run(_ALL)]
 
     def delete(self, conversation: str) -> None:
-        with self._writing:
-            with self._transaction() as link:
-                link.execute(_HEADS.delete().where(_HEADS.c.id == conversation))
-                link.execute(_ENTRIES.delete().where(_ENTRIES.c.conversation == conversation))
-            if self._is_file:  # or the write-ahead log would keep the words
-                with self._transaction() as link:
-                    link.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        self._run(_DELETE, True, c=conversation)
+        if self._is_file:  # or the write-ahead log would keep the words
+            self._run(sql.text("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+    def since(self, number: int, most: int) -> Sequence[tuple[int, str, str]]:
+        return [*map(tuple, self._run(_SINCE, n=number, most=most))]
+
+    def sent(self, broker: str) -> int:
+        return next((int(number) for (number,) in self._run(_SENT, b=broker)), 0)
+
+    def mark_sent(self, broker: str, number: int) -> None:
+        self._run(_MARK, True, b=broker, n=number)
+
+
+def _failure(error: Exception) -> StoreError:
+    return StoreError(f"the store failed: {clipped(getattr(error, 'orig', error))}")
 
 
 def _sqlite(path: Path) -> "sql.Engine":
@@ -103,9 +132,8 @@ def _sqlite(path: Path) -> "sql.Engine":
             path.touch(0o600)
     except OSError as error:
         raise Error(f"cannot make the store {path}: {error.strerror}") from None
-    engine = sql.create_engine(
-        sql.URL.create("sqlite", database=str(path.absolute())), connect_args={"timeout": _SECONDS}
-    )
+    url = sql.URL.create("sqlite", database=str(path.absolute()))
+    engine = sql.create_engine(url, connect_args={"timeout": _SECONDS}, isolation_level="AUTOCOMMIT")
 
     @sql.event.listens_for(engine, "connect")
     def set_up(link: Any, _: object) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from random import Random
 from typing import TYPE_CHECKING, Any
 
-from isu.agent import Agent, load
+from isu.agent import Agent, open_agent
 from isu.engine import features
 from isu.engine.choices import Choice, Option
 from isu.errors import Error, needed
@@ -31,7 +31,7 @@ class Environment(gymnasium.Env[Any, Any]):
     ) -> None:
         if options and isinstance(domain, Simulator):
             raise Error(f"the simulator is already made, so it cannot take {', '.join(options)}")
-        agent = domain if isinstance(domain, Simulator | Agent) else load(domain)
+        agent = domain if isinstance(domain, Simulator | Agent) else open_agent(domain)
         self.simulator = agent if isinstance(agent, Simulator) else Simulator(agent, **options)
         self._turn_cost, self._agent = turn_cost, self.simulator.agent.with_selector(self._follow)
         choices, random = list[Choice](), Random(0)

@@ -9,6 +9,18 @@ from isu.syntax.builder import literal
 Values = Mapping[str, Term]
 
 
+def wrapped(head: str, items: Iterable[object], joint: str, tail: str = "") -> str:
+    """A declaration in lines that are broken between items, never inside one."""
+    lines, gap = [head], ""
+    for item in map(str, items):
+        if gap and len(lines[-1] + gap + item) > 116:
+            lines[-1:] = [lines[-1] + "," * (joint == ", "), "    " + gap.lstrip(", ") + item]
+        else:
+            lines[-1] += gap + item
+        gap = joint
+    return "\n".join(lines) + tail
+
+
 def written(node: tree.Node, values: Values | None = None) -> str:
     def each(nodes: Iterable[tree.Node]) -> list[str]:
         return [written(part, values) for part in nodes]

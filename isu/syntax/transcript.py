@@ -18,6 +18,7 @@ from isu.syntax.parser import parse, require_ground, whole
 
 NOISE = "[noise]"
 _SCORE = re.compile(r"(?:^|\s)@\s?([-+]?(?:\d++(?:[.,]\d++)?|[.,]\d++)(?:e-\d++)?)$")
+_PAYLOAD = re.compile(r'/[\w./-]+(@[\d.]+)?\s*\{\s*"')  # which is words, for the hearer to read
 _HEADERS = ("DOMAIN", "THEORY", "LANGUAGE", "SEED", "TODAY", "MODE", "SCOPE", "FACTS")
 MARKS = (*(f"{word}:" for word in _HEADERS), "---", *(f"{sign}>" for sign in "US?!CRG"))
 
@@ -194,7 +195,7 @@ def utterance(span: Span, by_system: bool = False) -> Utterance:
         return Utterance(None, (), score, span)
     if by_system and text == "...":
         return Utterance(None, (None,), score, span)
-    if text[0] == "/":
+    if text[0] == "/" and not _PAYLOAD.match(text):
         inner = Span(span.source, span.start + 1, span.start + len(text))
         nodes = parse("expectation" if by_system else "terms", inner)
         return Utterance(None, tuple(None if isinstance(n, Token) else require_ground(n) for n in nodes), score, span)

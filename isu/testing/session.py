@@ -38,7 +38,7 @@ class Session:
 
     @property
     def _past(self) -> Sequence[Turn]:
-        return self.turns if self.agent.selector else ()
+        return self.turns if self.agent.selector or self.agent.detector else ()
 
     @property
     def _speaker(self) -> Agent:
@@ -66,7 +66,7 @@ class Session:
 
     def perform(self) -> None:
         """Do the actions that the turn waits for, as far as they have functions."""
-        while outcome := self.agent.perform(self.turn):
+        while outcome := self.turn.request and self.agent.perform(self.turn, self.turns[:-1]):
             self.resume(outcome)
 
     def undo(self) -> None:

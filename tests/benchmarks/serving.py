@@ -92,7 +92,7 @@ def main(kills=50):
             for server in servers:
                 server.kill()
         logs = {sender: read_log(open_store(where), sender)[1:] for sender in "ab"}
-    stored = Counter(((sender, one.message), one.reply[-1]) for sender, log in logs.items() for one in log)
+    stored = Counter(((sender, one.message), one.reply[-1]["text"]) for sender, log in logs.items() for one in log)
     lost, extra = (answered - stored).total(), (stored - answered).total()
     print(f"{kills} kills: {answered.total():,} turns answered, {lost} lost, {extra} stored twice or unanswered")
 

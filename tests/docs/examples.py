@@ -24,6 +24,7 @@ from unittest import mock
 
 from docs.pages import DOCS, ROOT, Block, blocks
 from IPython.core.interactiveshell import InteractiveShell
+from ruamel.yaml import YAML
 from support import compiled
 
 from isu.cli.main import main
@@ -148,6 +149,7 @@ KINDS = {
     "sh": Reader.shell,
     "csv": Reader.table,
     "json": lambda _, path: json.loads(path.read_text("utf-8")),
+    "yaml": lambda _, path: YAML(typ="safe").load(path),
     "toml": lambda _, path: tomllib.loads(path.read_text("utf-8")),
     "lua": Reader.lua,
     "latex": Reader.latex,

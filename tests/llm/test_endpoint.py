@@ -6,8 +6,9 @@ import traceback
 import pytest
 
 import isu
+from isu.limits import REPLY_BYTES
 from isu.llm import Endpoint, ModelInterpreter
-from isu.llm.endpoint import REPLY_BYTES, Message
+from isu.llm.endpoint import Message
 
 HELLO, KEY = [Message("user", "hello")], "sk-0123456789"
 

@@ -1,5 +1,7 @@
 """Through a real process."""
 
+import sys
+
 import pytest
 from lsp.editor import Editor
 
@@ -107,6 +109,6 @@ def test_a_client_that_counts_bytes_and_sends_a_bad_message():
 
 
 def test_without_pygls_the_command_says_what_to_install(command, monkeypatch):
-    monkeypatch.setattr("isu.cli.lsp.find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "pygls", None)
     status, out, err = command("lsp")
     assert (status, out) == (2, "") and 'pip install ".[lsp]"' in err

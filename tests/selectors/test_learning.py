@@ -102,7 +102,7 @@ def test_a_changed_theory_is_noticed_but_not_a_comment(trained, tmp_path):
     ("change", "message"),
     [
         ({"format": 2}, "has the format 2"),
-        ({"selector": "os.system"}, "is not a trained selector"),
+        ({"kind": "os.system"}, "is not a trained selector"),
         ({"policy": {"features": ["a"], "weights": []}}, "is damaged"),
         ({"policy": None}, "is damaged"),
     ],

@@ -4,24 +4,34 @@ import json
 import pytest
 
 import isu
+from isu import shipped
 from isu.serving import Conversations, MemoryStore, action_key, open_store
 from isu.serving.conversations import ActionError, WaitingError
+from isu.serving.export import troubles
 
 FARE = ["how much is a flight from Oslo to Rome tomorrow?", "economy", "one way", "not Rome, Paris"]
 ACTIONS = ("setTarget", "addSlot", "clearSlots", "switchOff", "readTemperature")
 
 
-def heating(function):
-    return isu.load("heating", resources=dict.fromkeys(ACTIONS, function))
+@pytest.fixture
+def heating(tmp_path):
+    """Its actions cannot have the outcome `failed`, unless they `may_fail`."""
+
+    def heating(function, may_fail=False):
+        text = (shipped.DOMAINS / "heating" / "heating.isu").read_text()
+        (path := tmp_path / "heating.isu").write_text(text if may_fail else text.replace("| failed", "| broken"))
+        return isu.load(path, resources=dict.fromkeys(ACTIONS, function) if function else {})
+
+    return heating
 
 
 def test_a_stored_conversation_goes_as_one_in_memory_though_each_turn_has_a_new_server():
     agent, store = isu.load("travel"), MemoryStore()
     turn = agent.start()
-    assert Conversations(agent, store).start("c").reply == [turn.text]
+    assert Conversations(agent, store).start("c").text == turn.text
     for words in FARE:
         turn = agent.step(turn.state, words)
-        assert Conversations(agent, store).say("c", words).reply == [turn.text]
+        assert Conversations(agent, store).say("c", words).text == turn.text
 
 
 def test_a_repeated_id_gets_the_stored_reply():
@@ -40,7 +50,7 @@ def test_a_turn_reads_no_more_of_the_store_as_the_conversation_grows():
     assert max(sizes[-20:]) < 1.1 * max(sizes[:20])
 
 
-def test_an_action_that_fails_is_tried_again_under_its_key():
+def test_an_action_that_fails_is_tried_again_under_its_key(heating):
     keys = []
 
     def device(_):
@@ -57,7 +67,7 @@ def test_an_action_that_fails_is_tried_again_under_its_key():
 
 
 @pytest.mark.parametrize("again", ["switch the heating off", "hello"])
-def test_after_a_failure_an_action_is_done_once_and_its_reply_is_not_lost(again):
+def test_after_a_failure_an_action_is_done_once_and_its_reply_is_not_lost(heating, again):
     outcomes = ["ok", "nonsense", "nonsense"]
     served = Conversations(heating(lambda _: outcomes.pop()), MemoryStore())
     for words, kind in (("switch the heating off", ActionError), ("bye", WaitingError)):
@@ -68,22 +78,22 @@ def test_after_a_failure_an_action_is_done_once_and_its_reply_is_not_lost(again)
     assert not outcomes and confirmed.outcome == "ok" and (entry.missed or entry.reply) == confirmed.reply
 
 
-def test_the_outcome_that_was_stored_first_stands():
+def test_the_outcome_that_was_stored_first_stands(heating):
     store = MemoryStore()
-    quick = Conversations(heating(lambda _: "failed"), store)
-    slow = Conversations(heating(lambda _: quick.start("c") and "ok"), store)
+    quick = Conversations(heating(lambda _: "failed", True), store)
+    slow = Conversations(heating(lambda _: quick.start("c") and "ok", True), store)
     assert slow.say("c", "switch the heating off", opens=True).outcome == "failed"
 
 
 def test_a_changed_theory_replays_or_refuses(write):
     store = MemoryStore()
     Conversations(isu.load("travel"), store).say("c", FARE[0], opens=True)
-    with pytest.raises(isu.Error, match=r"theory has changed, and at entry \d .* in place of"):
+    with pytest.raises(isu.Error, match=r"theory has changed, and at entry \d .* gone otherwise"):
         Conversations(isu.load("travel", theory="ibis1"), store).say("c", FARE[1])
     assert len(store.log("c")) == 2
     wider = write("wider.isu", "THEORY: wider\nEXTENDS: ibis-plus\nSTATE: [ EXTRA: INT ]\nINIT: set(EXTRA, 7)\n")
     entry = Conversations(isu.load("travel", theory=wider), store).say("c", "economy, one way")
-    assert "164 euros" in entry.reply[0] and entry.state["EXTRA"] == "7"
+    assert "164 euros" in entry.text and entry.state["EXTRA"] == "7"
 
 
 @pytest.mark.parametrize(("entry", "message"), [('{"format": 2}', "has the format 2"), ("{", "damaged")])
@@ -93,9 +103,29 @@ def test_an_entry_that_cannot_be_read_is_never_a_new_conversation(entry, message
         Conversations(isu.load("travel"), store).say("c", "hello", opens=True)
 
 
-def test_actions_need_functions():
+def test_actions_that_cannot_fail_need_functions(heating):
     with pytest.raises(isu.Error, match="nothing would carry out setTarget"):
-        Conversations(isu.load("heating"), MemoryStore())
+        Conversations(heating(None), MemoryStore())
+
+
+@pytest.mark.parametrize("device", [None, lambda _: 1 / 0, lambda _: "nonsense"])
+def test_the_theory_sees_a_failure_that_the_action_declares(heating, device):
+    served = Conversations(heating(device, True), MemoryStore())
+    assert "report(heat-off, failed)" in served.say("c", "switch the heating off", opens=True).moves
+    assert "an action failed" in troubles(served.log("c"))
+
+
+def test_a_served_selector_is_shown_the_past_that_it_would_be_in_memory():
+    def shown(choice):
+        seen.append([(turn.heard, turn.moves, turn.text, turn.utterance, turn.state) for turn in choice.past])
+
+    seen, store, agent = [], MemoryStore(), isu.load("bargain", selector=shown)
+    turns = [agent.start(seed=Conversations(agent, store).start("c").seed)]
+    for words in ("no", "90 euros", ""):
+        Conversations(agent, store).say("c", words)
+        served = seen[-1]
+        turns.append(agent.step(turns[-1].state, words, past=turns))
+        assert served == seen[-1] and len(served) == len(turns) - 1
 
 
 def test_from_conversations_back_to_tests(command, tmp_path, monkeypatch):
@@ -105,7 +135,7 @@ def test_from_conversations_back_to_tests(command, tmp_path, monkeypatch):
         for words in lines:
             served.say(name, words, opens=True)
     (bad,) = json.loads(command("conversations", "list", "--bad", "--json")[1])
-    assert (bad["id"], bad["troubles"]) == ("../bad", "not understood, asked again and again, not ended")
+    assert (bad["id"], bad["troubles"]) == ("../bad", "not understood, asked again and again, abandoned")
     assert command("conversations", "export", "--domain", "travel", "--out", "seen")[0] == 0
     assert command("test", "seen")[0] == 0 and command("test", "seen", "--theory", "ibis1")[0] == 1
     command("conversations", "export", "--out", "all.csv")

@@ -37,7 +37,7 @@ def send(client, server, sender, message, number=None):
 
 
 def test_the_api(serve, client):
-    server = serve("travel", "--store", "memory")
+    server = serve("travel", "--store", "memory", "--cors", "http://own.invalid")
     opened = client.post(f"{server.url}/conversations").json()
     own = f"{server.url}/conversations/{opened['conversation']}"
     assert (
@@ -55,15 +55,15 @@ def test_the_api(serve, client):
 
     for _ in range(2):  # a sender who has left starts anew
         welcome, _ = send(client, server, 7, "bye").json()
-        assert welcome == {"recipient_id": "7", "text": opened["reply"][0]}
+        assert welcome == {"recipient_id": "7", **opened["reply"][0]}
     for body, status, cause in [
         (b'{"sender": "a", "mess', 422, "JSON"),
-        (b"", 422, "required"),
+        (b"", 422, "JSON"),
         (b"[]", 422, "object"),
-        (b"\xff", 400, "parsing"),
-        (b"[" * 50_000, 400, "parsing"),
+        (b"\xff", 422, "JSON"),
+        (b"[" * 50_000, 422, "JSON"),
         (b'{"message": 5}', 422, "message: Input should be a valid string"),
-        (b'{"message": "\\ud800"}', 422, "message"),
+        (b'{"message": "\\ud800"}', 422, "escape"),
         (b'{"message": "a", "sender": "\\u0000"}', 422, "sender"),
         (b'{"message": "%s"}' % (b"a" * 2001), 422, "2000 characters"),
         (b" " * 50_000_000, 413, "64,000 bytes"),
@@ -74,6 +74,13 @@ def test_the_api(serve, client):
         )
         assert got.status_code == status and cause in got.json()["error"]
     assert client.get(f"{server.url}/conversations", headers=OWNER).json() == ["7"]
+
+    hook, body = f"{server.url}/webhooks/rest/webhook", b'{"message": "hello"}'
+    assert len(client.post(f"{hook}?stream=true", content=body).text.splitlines()) == 2
+    assert client.post(hook, content=body, headers={"Origin": "http://page.invalid"}).status_code == 415
+    asking = {"Access-Control-Request-Method": "POST"}
+    allowed = [client.options(hook, headers=asking | {"Origin": f"http://{name}.invalid"}) for name in ("own", "page")]
+    assert [one.status_code for one in allowed] == [200, 400]
 
 
 def test_eighty_messages_at_once_through_two_servers_are_each_stored_once(serve, client, shared_store):

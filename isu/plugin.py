@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from attrs import evolve
 
 from isu.errors import Error
+from isu.loading import with_learned
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
@@ -19,6 +21,7 @@ class Transcript(pytest.File):
 
         try:
             suite = open_suite(self.path)
+            suite = evolve(suite, agent=with_learned(suite.agent))
         except Error as error:
             raise self.CollectError(str(error)) from None
         for dialogue in suite.transcript.dialogues:

@@ -8,21 +8,26 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 
 import pytest
 from support import program
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Process:
     def __init__(self, command, **options):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         self.command, self.options = [*map(str, command), str(self.port)], options
         self.url = f"http://127.0.0.1:{self.port}"
         self.start()
 
     def start(self):
-        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, **self.options)
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL, start_new_session=True, **self.options)
         while self.process.poll() is None:
             with socket.socket() as probe:
                 if not probe.connect_ex(("127.0.0.1", self.port)):
@@ -31,7 +36,8 @@ class Process:
         raise RuntimeError(f"{self.command} did not start")
 
     def kill(self):
-        self.process.kill()
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, 9)
         self.process.wait()
 
 
@@ -70,6 +76,46 @@ def postgres():
     server.process.send_signal(2)
     server.process.wait()
     shutil.rmtree(folder)
+
+
+@pytest.fixture
+def rabbit(run, tmp_path):
+    server, names = (
+        program("/usr/lib/rabbitmq/bin/rabbitmq-server"),
+        run(program("epmd"), "-address", "127.0.0.1", "-port"),
+    )
+    settings = {
+        "NODENAME": "isu@localhost",
+        "NODE_IP_ADDRESS": "127.0.0.1",
+        "DIST_PORT": free_port(),
+        "MNESIA_BASE": tmp_path,
+        "LOG_BASE": tmp_path,
+        "ENABLED_PLUGINS_FILE": tmp_path / "plugins",
+        "SERVER_ADDITIONAL_ERL_ARGS": "-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+    }
+    given = {f"RABBITMQ_{name}": str(value) for name, value in settings.items()}
+    given |= {"HOME": str(tmp_path), "ERL_EPMD_PORT": str(names.port), "ERL_EPMD_ADDRESS": "127.0.0.1"}
+    return run("sh", "-c", 'RABBITMQ_NODE_PORT=$1 exec "$0"', server, env=os.environ | given, cwd=tmp_path)
+
+
+@pytest.fixture
+def action_server(run):
+    """Rasa's own, with the actions of the package `actions` in a folder."""
+
+    def start(folder):
+        given = os.environ | {"SANIC_HOST": "127.0.0.1", "PYTHONDONTWRITEBYTECODE": "1"}
+        command = sys.executable, "-m", "rasa_sdk", "--actions", "actions", "--port"
+        return f"{run(*command, cwd=folder, env=given, stderr=subprocess.DEVNULL).url}/webhook"
+
+    return start
+
+
+def eventually(check, seconds=60):
+    for _ in range(seconds * 20):
+        if found := check():
+            return found
+        time.sleep(0.05)
+    raise TimeoutError
 
 
 @pytest.fixture(params=["sqlite", "postgres", "redis"])

@@ -1,0 +1,1 @@
+"""What is particular to Rasa: its project files, its action servers and the messages of its channels."""

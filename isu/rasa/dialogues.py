@@ -1,0 +1,94 @@
+"""Writes stories as transcripts. As in Rasa, actions are not run: their events come from the story."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from isu.model.data import NONE, from_data
+from isu.model.terms import Term, compound, constant, listed
+from isu.rasa.names import Names
+from isu.rasa.paths import Event, Run
+from isu.rasa.vocabulary import OVERRIDES, SURPRISE
+
+_CHANGES = ("slot", "loop", "request")
+
+
+class Step(NamedTuple):
+    """An intent or an action, with the changes that follow it, and the form that is active after those."""
+
+    event: Event
+    changes: list[Term]
+    form: str | None
+    sets_form: bool
+
+
+def change(event: Event) -> Term:
+    name = constant(event.name) if event.name else NONE
+    return compound("slot", name, from_data(event.value)) if event.kind == "slot" else compound(event.kind, name)
+
+
+def steps(events: Sequence[Event]) -> list[Step]:
+    """Changes that come before all else go with the first step."""
+    found, form, early = list[Step](), None, list[Term]()
+    for event in events:
+        if event.kind not in _CHANGES:
+            if event.name != SURPRISE:
+                found.append(Step(event, [] if found else early, form, False))
+            continue
+        (found[-1].changes if found else early).append(change(event))
+        if event.kind == "loop":
+            form = event.name
+            found[-1:] = [last._replace(form=form, sets_form=True) for last in found[-1:]]
+    return found
+
+
+def given(names: Names, runs: Sequence[Run]) -> list[str]:
+    """The responses and built-in actions after which a story changes something, so that they too need outcomes."""
+    followed = (step.event for run in runs for step in steps(run.events)[1:] if step.changes)
+    own = {*names.project.forms, *names.project.custom_actions, "action_deactivate_loop"}
+    return sorted({event.name for event in followed if event.kind == "action" and event.name} - own)
+
+
+def header(domain: str, given_actions: Sequence[str]) -> str:
+    facts = ["story", *(f"given({constant(name)})" for name in given_actions)]
+    return f"DOMAIN: {domain}\nFACTS: {', '.join(facts)}\n"
+
+
+def dialogue(names: Names, run: Run, given_actions: Sequence[str]) -> str:
+    lines = _lines(steps(run.events), {*names.project.forms, *names.project.custom_actions, *given_actions})
+    return "\n".join(["", f"--- {' '.join(run.title.split())}", *lines, ""])
+
+
+def _lines(story: Sequence[Step], outside: set[str]) -> Iterator[str]:
+    done, is_aside = list[str](), False
+    for index, (step, following) in enumerate(zip(story, [*story[1:], None], strict=True)):
+        event, name = step.event, constant(step.event.name or "")
+        if event.kind == "intent" or not index:
+            yield from [f"# {' '.join(event.words.split())}"] * bool(event.words)
+            moves = [name if event.kind == "intent" else compound("done", name)]
+            moves += [compound("entity", constant(one.name), from_data(one.value)) for one in event.entities]
+            yield f"U> /{', '.join(map(str, dict.fromkeys(moves + step.changes)))}"
+        else:
+            done.append(f"do({name})")
+            yield from [f"R> {listed(step.changes)}"] * (event.name in outside)
+        is_form = event.kind == "action" and event.name == step.form
+        is_aside = is_aside and not (step.sets_form or is_form)
+        action = following.event.name if following and following.event.kind == "action" else None
+        # An active form is always tried first. Where the story goes on otherwise, it must have refused.
+        is_overridden = event.kind == "intent" and event.name in OVERRIDES
+        if step.form and not (is_aside or is_form or is_overridden) and action != step.form:
+            is_aside = True
+            yield "R> rejected"
+        if not action:
+            yield f"S> /{', '.join(done)}".rstrip("/ ")
+            done = []
+
+
+def digressions(runs: Sequence[Run]) -> Iterator[tuple[str, str, str]]:
+    """A form, an intent and an action after which a story does not go straight back to that form."""
+    for run in runs:
+        intent, story = None, steps(run.events)
+        for step, following in zip(story, [*story[1:], None], strict=True):
+            if step.event.kind == "intent":
+                intent = step.event.name
+            elif intent and step.form and step.form not in (step.event.name, following and following.event.name):
+                yield step.form, intent, step.event.name or ""

@@ -1,0 +1,167 @@
+"""The shapes of Rasa 3's YAML files. A key that is not named here is kept apart, to be listed as left out."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+from isu.errors import needed
+
+if not TYPE_CHECKING:
+    needed("pydantic", "rasa")
+
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+T = TypeVar("T")
+Many = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+Name = Annotated[str, BeforeValidator(lambda value: str(value).lower() if isinstance(value, bool) else value)]
+Assignments = Many[str | dict[str, Any]]
+
+
+class Part(BaseModel, extra="allow", coerce_numbers_to_str=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, data: Any) -> Any:
+        """A key with nothing after it is as good as absent, except where null means something."""
+        meant = ("active_loop", "value")
+        if isinstance(data, dict):
+            return {key: value for key, value in data.items() if value is not None or key in meant}
+        return {} if data is None else data
+
+
+class Intent(Part):
+    use_entities: bool | list[str] = True
+    ignore_entities: list[str] = []
+
+
+class Entity(Part):
+    roles: list[str] = []
+    groups: list[str] = []
+    influence_conversation: bool = True
+
+
+class MappingCondition(Part):
+    active_loop: str | None = None
+    requested_slot: str | None = None
+
+
+class SlotMapping(Part):
+    type: Literal["from_entity", "from_text", "from_intent", "from_trigger_intent", "custom"]
+    entity: str = ""
+    role: str = ""
+    group: str = ""
+    value: Any = None
+    action: str | None = None
+    intent: Many[Name] = []
+    not_intent: Many[Name] = []
+    conditions: list[MappingCondition] = []
+
+
+class Slot(Part):
+    type: str
+    mappings: list[SlotMapping] = []
+    initial_value: Any = None
+    influence_conversation: bool = True
+    values: list[Any] = []
+    min_value: float = 0
+    max_value: float = 1
+
+
+class VariantCondition(Part):
+    type: Literal["slot"] = "slot"
+    name: str
+    value: Any = None
+
+
+class Variant(Part):
+    text: str = ""
+    buttons: list[dict[str, Any]] = []
+    quick_replies: list[dict[str, Any]] = []
+    image: str = ""
+    custom: Any = None
+    attachment: Any = None
+    channel: str | None = None
+    condition: list[VariantCondition] = []
+
+
+class Form(Part):
+    required_slots: list[str] = []
+    ignored_intents: Many[Name] = []
+
+
+class Session(Part):
+    session_expiration_time: float = 60
+    carry_over_slots_to_new_session: bool = True
+
+
+class Example(Part):
+    text: str
+
+
+class Examples(Part):
+    intent: Name | None = None
+    synonym: Name | None = None
+    lookup: str | None = None
+    regex: str | None = None
+    examples: str | list[Example] = ""
+
+
+class Step(Part):
+    intent: Name | None = None
+    user: str | None = None
+    entities: Assignments = []
+    action: str | None = None
+    bot: str | None = None
+    slot_was_set: Assignments = []
+    active_loop: str | None = None
+    checkpoint: str | None = None
+    options: list["Step"] = Field([], alias="or")
+
+    @property
+    def sets_loop(self) -> bool:
+        return "active_loop" in self.model_fields_set
+
+
+class Story(Part):
+    story: str
+    steps: list[Step] = []
+
+
+class Rule(Part):
+    rule: str
+    steps: list[Step] = []
+    condition: list[Step] = []
+    conversation_start: bool = False
+    wait_for_user_input: bool = True
+
+
+class Component(Part):
+    name: str
+    threshold: float = Field(default=0.3, ge=0, le=1)
+    max_history: int | None = Field(default=None, ge=1)
+    tolerance: float = Field(default=0, ge=0, le=1)
+    core_fallback_threshold: float = Field(default=0.3, ge=0, le=1)
+    core_fallback_action_name: str = "action_default_fallback"
+    enable_fallback_prediction: bool = True
+
+
+class Config(Part):
+    version: str = ""
+    recipe: str = ""
+    assistant_id: str = ""
+    language: str = "en"
+    pipeline: list[Component] | None = None
+    policies: list[Component] | None = None
+
+
+class Document(Part):
+    """A file of the domain, or of training or test data. Rasa lets one file hold any of these."""
+
+    version: str = "3.1"
+    intents: list[Name | dict[Name, Intent]] = []
+    entities: list[str | dict[str, Entity]] = []
+    slots: dict[str, Slot] = {}
+    responses: dict[str, list[Variant]] = {}
+    actions: list[str | dict[str, Any]] = []
+    forms: dict[str, Form] = {}
+    session_config: Session | None = None
+    nlu: list[Examples] = []
+    stories: list[Story] = []
+    rules: list[Rule] = []

@@ -1,0 +1,81 @@
+"""The turns before a served one, for a selector or an action that reads them. They are fetched only then."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from attrs import frozen
+
+from isu import limits
+from isu.agent import Agent
+from isu.model.state import State
+from isu.model.terms import Term
+from isu.serving.entries import Entry
+from isu.serving.stores import Store
+from isu.syntax.parser import parse_term
+from isu.syntax.transcript import Utterance
+
+
+@frozen(slots=False, eq=False)
+class StoredTurn:
+    """What a `Turn` tells of itself, but for its trace."""
+
+    _agent: Agent
+    _entry: Entry
+    _known: State | None = None
+
+    @cached_property
+    def state(self) -> State:
+        return self._known or self._agent.state_from_json(self._entry.state)
+
+    @cached_property
+    def heard(self) -> tuple[Term, ...]:
+        return tuple(map(parse_term, self._entry.heard))
+
+    @cached_property
+    def moves(self) -> tuple[Term, ...]:
+        return tuple(map(parse_term, self._entry.moves))
+
+    @property
+    def text(self) -> str:
+        return "" if self._entry.request else self._entry.text
+
+    @property
+    def score(self) -> float:
+        return self._entry.score
+
+    @property
+    def utterance(self) -> Utterance | None:
+        words = (self._entry.words or "").strip()
+        return Utterance(words or None, None if words else (), self.score) if self._entry.kind == "step" else None
+
+    @property
+    def outcome(self) -> Term | None:
+        return parse_term(self._entry.outcome) if self._entry.outcome else None
+
+    @property
+    def request(self) -> Term | None:
+        return parse_term(self._entry.request) if self._entry.request else None
+
+
+@frozen(slots=False, eq=False)
+class Past(Sequence[Any]):
+    """The latest turns of a dialogue before the position `end`."""
+
+    _agent: Agent
+    _store: Store
+    _conversation: str
+    _dialogue: str
+    _end: int
+
+    @cached_property
+    def _turns(self) -> list[StoredTurn]:
+        start = max(self._end - limits.PAST_TURNS, 0)
+        entries = map(Entry.read, self._store.log(self._conversation, start)[: self._end - start])
+        return [StoredTurn(self._agent, entry) for entry in entries if entry.dialogue == self._dialogue]
+
+    def __len__(self) -> int:
+        return len(self._turns)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._turns[index]

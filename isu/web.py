@@ -1,0 +1,51 @@
+"""Posts JSON to a server that the user has named, within bounds of time and size."""
+
+from collections.abc import Mapping
+from functools import cache
+from time import monotonic
+from typing import Any
+
+from isu import limits
+from isu.errors import Error, needed
+
+
+class LateError(Error):
+    """The server gave no whole answer in time."""
+
+
+def checked_url(address: str, what: str, example: str) -> Any:
+    """The error does not quote the address, which may have a secret in it."""
+    httpx = needed("httpx", "llm")
+    try:
+        url = httpx.URL(address)
+    except httpx.InvalidURL:
+        url = httpx.URL()
+    if url.scheme not in ("http", "https") or not url.host:
+        raise Error(f"{what} is not an http or https URL", fix=f"write it like {example}")
+    return url
+
+
+def post(url: str, body: str, headers: Mapping[str, str], seconds: float) -> tuple[int, bytes]:
+    """The status and the body. A redirect is not followed."""
+    httpx, deadline, reply = needed("httpx", "llm"), monotonic() + seconds, bytearray()
+    # A compressed reply could unpack to any size.
+    headers = {"Content-Type": "application/json", "Accept-Encoding": "identity", **headers}
+    late = LateError(f"gave no answer within {seconds:g} s")
+    try:
+        with _client().stream("POST", url, content=body, headers=headers, timeout=seconds) as response:
+            for part in response.iter_raw():
+                reply += part
+                if len(reply) > limits.REPLY_BYTES:
+                    raise Error(f"sent more than {limits.REPLY_BYTES:,} bytes", fix="check the URL")
+                if monotonic() > deadline:  # the client's time-out is for each read
+                    raise late
+            return response.status_code, bytes(reply)
+    except httpx.TimeoutException:
+        raise late from None
+    except (httpx.HTTPError, UnicodeError) as error:
+        raise Error(f"cannot be reached: {error}", fix="check the URL, and that the server runs") from None
+
+
+@cache
+def _client() -> Any:
+    return needed("httpx", "llm").Client(follow_redirects=False)
