@@ -11,7 +11,7 @@ from isu.rasa.messages import ATTACHMENTS
 from isu.rasa.names import Names
 from isu.syntax.printer import wrapped
 
-_GAP = re.compile(r"\{([^\W\d][\w-]*)\}")
+_GAP = re.compile(r"(?<!\{)\{([^\W\d][\w-]*)\}")
 _GENERAL = """
 SAY: do(_)       = ""
 SAY: unlikely(_) = ""
