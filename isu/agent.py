@@ -179,7 +179,7 @@ class Agent:
             raise Error(f"{clipped(repr(said))} with the score {score!r} is not an input", fix=_INPUTS) from None
         if not self._keeps_run:
             return self._take(None, Machine.step, (state, moves, confidence, words))
-        if self.detector and (odd := self.detector(state, past, said)):
+        if self.detector and (odd := self.detector(state, past, said)) and not self.compiler.expects(odd, state):
             if self.program.signature.fit(self.program.user_moves, mark := compound("unlikely", odd)):
                 moves = machine.accept(said if mark in said else (*said, mark))
             else:

@@ -101,6 +101,21 @@ def suggest(name: str, known: Iterable[str], prefix: str = "") -> str | None:
     return None if match is None else f"did you mean {prefix}{match}?"
 
 
+_LOOKALIKES = {
+    "[\u00a0\u2007\u202f\u3000]": "a non-breaking or wide space, where a plain one belongs",
+    "[“”„‘’]": "a curly quote, where a straight one belongs",
+    "[\uff01-\uff0f\uff1a-\uff20\uff3b-\uff3d\uff5b-\uff5e]": "a full-width sign, where that of ASCII belongs",
+}
+
+
+def lookalike(text: str) -> str | None:
+    """Names the first sign of the kind that a PDF, a word processor or an input method puts in place of another."""
+    found = [
+        (match.start(), match[0], what) for signs, what in _LOOKALIKES.items() if (match := re.search(signs, text))
+    ]
+    return next((f"U+{ord(sign):04X} is {what}" for _, sign, what in sorted(found)), None)
+
+
 def closest(name: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     from difflib import get_close_matches
 

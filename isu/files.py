@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from attrs import frozen
 
@@ -15,7 +16,7 @@ from isu import limits, shipped
 from isu.analysis.program import Program, analyse
 from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, Sections, sections
-from isu.errors import Error, Source, Span, UnreadableError, listing, suggest
+from isu.errors import Error, Source, Span, UnreadableError, listing, lookalike, suggest
 from isu.precompiled import parsed
 from isu.syntax import tree
 
@@ -78,9 +79,12 @@ def read(path: Path, limit: int = limits.FILE_BYTES, place: Span | None = None) 
 
 def read_json(path: Path, limit: int = limits.TABLE_BYTES) -> Any:
     try:
-        return json.loads(text := read(path, limit))
+        return json.loads(text := normalize("NFC", read(path, limit)))
     except json.JSONDecodeError as error:
-        fix = "JSON takes only straight double quotes, plain spaces, and no comma after the last item"
+        fix = (
+            lookalike(text[error.pos : error.pos + 1])
+            or "JSON takes only double quotes, and no comma after the last item"
+        )
         raise Error(
             f"this is not JSON: {error.msg}", Span(Source(str(path), text), error.pos, error.pos + 1), fix
         ) from None

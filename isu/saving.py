@@ -20,8 +20,9 @@ def write_new(
         path = Path(name).expanduser()
         path = path if path.suffix else path.with_suffix(suffix)
         content = text(path.parent)
+        data = content.encode(errors="replace") if isinstance(content, str) else content
         with path.open("wb" if path.resolve() in ours else "xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(data)
     except FileExistsError:
         raise Error(f"{name} is already there, and stays as it is", fix="choose another name") from None
     except (OSError, ValueError, RuntimeError) as error:

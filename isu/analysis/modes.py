@@ -23,7 +23,7 @@ RELATIONS: dict[tuple[str, int], tuple[Sequence[t.Type], Sequence[Sequence[int]]
     ("append", 3): ((LIST, LIST, LIST), [(0, 1), (2,)]),
     ("alternatives", 2): ((t.QUESTION, ContainerType("LIST", t.QUESTION)), [(0,), (1,)]),
     ("at", 3): ((t.ANY, t.ANY, t.ANY), [(0,)]),
-    ("number", 1): ((t.ANY,), [(0,)]),
+    ("numeric", 2): ((t.ANY, t.REAL), [(0,)]),
     ("folded", 2): ((t.ANY, t.STRING), [(0,)]),
     ("row", 3): ((t.QUESTION, t.ANY, ContainerType("LIST", t.PROP)), [(0, 1)]),
 }

@@ -1,8 +1,10 @@
 """What the commands' arguments stand for."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from isu import files
@@ -59,20 +61,23 @@ def own_object(name: str, kind: str) -> Any:
 
 
 def store_of(args: Namespace, must_exist: bool = False) -> "Store":
-    from isu.serving.stores import DEFAULT, open_store
+    from isu.serving.stores import DEFAULT, guarded, open_store
 
     where = args.store or DEFAULT
-    store: Store = own_object(where, "Store") if where.endswith(".py") else open_store(where, must_exist)
+    store: Store = guarded(own_object(where, "Store")) if where.endswith(".py") else open_store(where, must_exist)
     return store
 
 
 def _executed(name: str) -> dict[str, Any]:
-    text, namespace = files.read(Path(name)), {"__name__": "resources", "__file__": name}
+    text, module = files.read(Path(name)), ModuleType("resources")
+    module.__file__, sys.modules["resources"] = name, module  # dataclasses look their module up
     try:
-        exec(compile(text, name, "exec"), namespace)
+        exec(compile(text, name, "exec"), vars(module))
     except Exception as error:
         raise Error(f"{name} failed: {clipped(repr(error))}") from None
-    return namespace
+    finally:
+        del sys.modules["resources"]  # so that its functions go to other processes by value
+    return vars(module)
 
 
 def model_roles(args: Namespace) -> dict[str, "Endpoint"]:

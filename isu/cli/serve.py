@@ -37,7 +37,13 @@ def run(args: Namespace) -> int:
     # An access log would show the ids, which are all that guards a conversation.
     app = application(conversations, token, args.cors or (), _is_quick(args))
     config = uvicorn.Config(
-        app, access_log=False, log_level="warning", proxy_headers=False, server_header=False, ws="none"
+        app,
+        access_log=False,
+        log_level="warning",
+        proxy_headers=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=5,
     )
     for name, broker in brokers.items():
         Relay(conversations.store, name, broker).start()
@@ -46,7 +52,7 @@ def run(args: Namespace) -> int:
 
 
 def _broker(where: str) -> tuple[str, Broker]:
-    return (Path(where).name, own_object(where, "Broker")) if where.endswith(".py") else open_broker(where)
+    return (str(Path(where).resolve()), own_object(where, "Broker")) if where.endswith(".py") else open_broker(where)
 
 
 def _is_quick(args: Namespace) -> bool:

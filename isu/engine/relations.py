@@ -6,6 +6,7 @@ give too many: the compiled code matches each against the call.
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 from isu.analysis.program import Program
@@ -76,8 +77,11 @@ class Relations:
         return [(whole, *pair) for pair in entries(whole).items()] if whole.kind is Kind.MAP else ()
 
     @staticmethod
-    def number(value: Term) -> Rows:
-        return [(value,)] * (value.kind is Kind.NUMBER)
+    def numeric(value: Term, _: Term | None) -> Rows:
+        with suppress(Error, ValueError):
+            if value.kind in (Kind.NUMBER, Kind.STRING):
+                return [(value, number(float(value.name)) if value.kind is Kind.STRING else value)]
+        return ()
 
     @staticmethod
     def folded(value: Term, _: Term | None) -> Rows:

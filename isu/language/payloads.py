@@ -3,6 +3,7 @@
 import json
 import re
 
+from isu import limits
 from isu.analysis.program import Program
 from isu.errors import Error
 from isu.model.data import from_data
@@ -26,4 +27,6 @@ def read_payload(program: Program, text: str) -> tuple[tuple[Term, ...], float] 
         ]
     except (Error, RecursionError, ValueError):
         return (), 1  # the intent alone might be acted on as if it were all
+    if len(entities) >= limits.MOVES_PER_TURN:
+        return (), 1
     return (intent, *filter(is_move, entities)), min(float(found[2] or 1), 1)

@@ -62,7 +62,10 @@ class Interpreter:
         chance, frame = max(zip(chances, self.frames, strict=True), key=lambda pair: pair[0])
         if EMPTY_LIST in self.frames:  # then the lexicon hears whole moves by itself, and a guess must not spoil those
             heard = agent.hearer.hear(text, state)
-            if heard.moves and (chance < _LIKELY or {*frame.args} <= {*heard.moves}):
+            spotted = {index for one in chosen for index in range(one.start, one.end)}
+            rest = [word.text in self.classifier.vocabulary for at, word in enumerate(words) if at not in spotted]
+            chance *= (sum(rest) / (len(rest) or 1)) ** 0.5  # a word that no example has may change all
+            if not chance or (heard.moves and (chance < _LIKELY or {*frame.args} <= {*heard.moves})):
                 return heard
         chosen = [one for one in chosen if one.meaning not in self._taught]
         spotted = {index for one in chosen if one.moves for index in range(one.start, one.end)}
@@ -73,7 +76,8 @@ class Interpreter:
             [*((stretch[0], moves) for stretch, moves in tagged), *((one.start, one.moves) for one in kept)],
             key=lambda pair: pair[0],
         )
-        return [*dict.fromkeys([*frame.args, *(move for _, moves in found for move in moves)])], round(chance, 3)
+        meant = dict.fromkeys([*frame.args, *(move for _, moves in found for move in moves)])
+        return [*filter(agent.program.signature.fitter(agent.program.user_moves), meant)], round(chance, 3)
 
     @cached_property
     def _taught(self) -> set[Term]:
@@ -97,10 +101,9 @@ class Interpreter:
                 end = (stretch := max(wholes, key=len, default=stretch))[-1] + 1
                 own = words[stretch[0] : stretch[-1] + 1]
                 value = self.values.by_label[label].get(" ".join(word.text for word in own))
+                is_new = spotted.isdisjoint(stretch)
                 moves = _with(self.labels[label], value or string(text[own[0].start : own[-1].end])).args
-                yield from [(stretch, moves)] * bool(
-                    all(map(is_move, moves)) and (value or spotted.isdisjoint(stretch))
-                )
+                yield from [(stretch, moves)] * bool(all(map(is_move, moves)) and (value or is_new))
 
     @classmethod
     def of(cls, agent: Agent, seed: int = 0) -> Self:
@@ -115,6 +118,8 @@ class Interpreter:
             [*filter(None, (source.filled(one, random) for one in some * _COPIES))]
             for some in (source.examples, source.others)
         )
+        if others:  # in such a lexicon, a single word stands ALONE because it would mislead in a sentence
+            examples = [one for one in examples if len(cut(one.text)) > 1]
         taught = {one.frame for one in examples}
         others = [one if one.frame in taught else one._replace(frame=EMPTY_LIST) for one in others]
         frames, values = [*dict.fromkeys(one.frame for one in (*examples, *others))], Values([*known.values()])

@@ -65,11 +65,16 @@ def save_declared(agent: Agent, kind: str, part: Any) -> Path:
     return storage.save(part, agent, _path(agent, kind), replace=True)
 
 
+def _has_examples(agent: Agent) -> bool:
+    """A language without any does without an interpreter."""
+    return any(entry.keyword == "ALONE" for entry in agent.program.domain.languages.get(agent.lexicon.language, ()))
+
+
 def with_learned(agent: Agent) -> Agent:
     """Selectors and detectors are of the domain's own theory. Under another, only the interpreter counts."""
     found, folder = [], quote(str(agent.loaded.domain_path.parent))
     for kind, declared in agent.program.domain.learned.items():
-        if kind != "interpreter" and not agent.has_own_theory:
+        if not (_has_examples(agent) if kind == "interpreter" else agent.has_own_theory):
             continue
         if not (path := _path(agent, kind)).exists():
             raise Error(f"the {kind} has not been trained", declared.span, f"run: isu train all {folder}")

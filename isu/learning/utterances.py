@@ -38,8 +38,9 @@ class Utterance(NamedTuple):
 
 def fingerprint(agent: Agent) -> str:
     """It changes with the lexicon's own examples and phrases."""
-    heard = [(written(one.subject), one.span.text) for one in agent.lexicon.own if not one.is_said]
-    return sha256(ascii([agent.lexicon.language, heard, agent.lexicon.words]).encode()).hexdigest()[:16]
+    entries = agent.program.domain.languages.get(agent.lexicon.language, ())
+    heard = [[*map(written, (one.subject, *one.items))] for one in entries if one.keyword != "SAY" and one.subject]
+    return sha256(ascii([agent.lexicon.language, heard]).encode()).hexdigest()[:16]
 
 
 def _moves(template: Template) -> Sequence[tree.Expression]:

@@ -77,7 +77,7 @@ _ENTRIES: Mapping[Kind, Mapping[str, str]] = {
         "append(A, B, List)": "List is A and then B. Either A and B are known, or List is.",
         "alternatives(Q, List)": "Q is the alternative question over List. Either one is known.",
         "at(Map, Key, Value)": "The map has this value under this key.",
-        "number(X)": "X is a number.",
+        "numeric(X, N)": "X is the number N, or a string that spells it.",
         "folded(X, Text)": "Text is the string, name or number X in lower case.",
         "fits(P, V)": "V is of the sort that the domain's predicate P takes.",
         "predicate(P, N)": "The domain has a predicate P with N places.",

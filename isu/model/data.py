@@ -9,14 +9,19 @@ NONE = constant("none")
 _NAMED = {NONE: None, constant("true"): True, constant("false"): False}
 
 
+def well_formed(text: str) -> str:
+    """An escape in JSON or YAML can stand for half a character, which no file can hold."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def from_data(value: Any) -> Term:
     if value is None or isinstance(value, bool):
         return constant(str(value).lower())
     if isinstance(value, Mapping):
-        return keyed(Kind.MAP, [(string(str(key)), from_data(held)) for key, held in value.items()])
+        return keyed(Kind.MAP, [(from_data(str(key)), from_data(held)) for key, held in value.items()])
     if isinstance(value, list):
         return listed([*map(from_data, value)])
-    return string(value) if isinstance(value, str) else number(value)
+    return string(well_formed(value)) if isinstance(value, str) else number(value)
 
 
 def to_data(term: Term) -> Any:

@@ -85,7 +85,11 @@ def notation(kind: Kind, name: str, args: Sequence[str]) -> str:
     """How a term or a pattern is written, given how its arguments are."""
     match kind:
         case Kind.CONSTANT:
-            return name if _BARE.fullmatch(name) and not is_variable(name) else _quoted(name, "'")
+            return (
+                name
+                if _BARE.fullmatch(name) and not is_variable(name)
+                else _quoted(name, "'").replace("\u00a0", r"\u00a0")
+            )
         case Kind.NUMBER:
             return name
         case Kind.STRING:

@@ -59,6 +59,8 @@ def _train(
     """The LEARN lines, and the files of the parts. One that cannot be trained here is a comment."""
     lines, paths = ["\n# After a change to the rules, the stories or the examples, run: isu train all FOLDER"], []
     for kind, bound in importer.learned():
+        if kind != "interpreter" and not any(one.examples for one in shown):  # the rules do it all
+            continue
         line = f"LEARN: {kind}" + f'("{STORIES}", {bound:g})' * (kind != "interpreter")
         if kind not in ("memory", "forgetful") and not find_spec("torch"):
             why = 'it needs pip install ".[learning]"; then take the # from its LEARN line, and run isu train all'

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from isu.errors import lookalike
 from isu.rasa.formats import Examples
 from isu.rasa.vocabulary import entity_name
 
@@ -35,6 +36,8 @@ def _part(annotation: Any, key: str) -> str:
 
 def pieces(text: str) -> Iterator[str | list[Mention]]:
     """Plain text and annotated stretches in turn. Raises ValueError for an annotation that cannot be read."""
+    if mistyped := re.search(r"[]］][（｛]|］\(", text):
+        raise ValueError(lookalike(mistyped[0]))
     position = 0
     for found in _ANNOTATION.finditer(text):
         words, entity, value, written = found.groups()
@@ -46,6 +49,6 @@ def pieces(text: str) -> Iterator[str | list[Mention]]:
                 for one in (given if isinstance(given, list) else [given])
             ]
         except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
-            raise ValueError("an annotation in braces is JSON, with straight quotes and an entity") from None
+            raise ValueError(lookalike(written) or "an annotation in braces is JSON, with an entity") from None
         position = found.end()
     yield text[position:]

@@ -40,7 +40,7 @@ class Importer:
     def _note_the_rest(self) -> None:
         leave_out, minutes = self.project.leave_out, self.project.session.session_expiration_time
         for name in (name for name in self._pipeline if not _READING.fullmatch(name)):
-            leave_out(name, "the interpreter finds only the entities that examples and lookups teach")
+            leave_out(name, "the interpreter finds only the intents and entities that examples and lookups teach")
         for name in self._policies.keys() - {*_MEMORIES, _TED, _UNEXPECTED, "RulePolicy"}:
             leave_out(name, "a policy of your own can be a selector")
         if minutes:
@@ -69,6 +69,7 @@ class Importer:
 
     def domain_texts(self) -> dict[str, str]:
         """By the files' names."""
+        self.names.intents |= dict.fromkeys(name.partition("/")[0] for name in self.names.intents)
         # The sorts come last, since writing the rest may name more individuals.
         parts = {
             "slots.isu": [*slot_lines(self.names), "", "", *form_lines(self.names)],

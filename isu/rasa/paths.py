@@ -53,7 +53,8 @@ def alternatives(project: Project, step: Step) -> list[list[Event]]:
     if step.intent:
         return [[Event("intent", step.intent.removeprefix("/"), None, _mentions(step), step.user or "")]]
     if step.action:
-        return [[Event("action", step.action)] * (step.action != "action_listen")]
+        name = step.action.partition("/")[0] if step.action in project.responses else step.action
+        return [[Event("action", name)] * (step.action != "action_listen")]
     if not (step.slot_was_set or step.sets_loop):
         raise UnfitError("it has a step that is no intent, action, slot_was_set, active_loop or or")
     return [[*_slots(project, step), *[Event("loop", step.active_loop)] * step.sets_loop]]

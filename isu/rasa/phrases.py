@@ -41,6 +41,9 @@ class Phrases:
         key = spelling(mention.words)
         value = self._synonyms[key][1] if key in self._synonyms else mention.value
         known = self._values.setdefault(mention.entity, {})
+        if key in known and value == mention.words and known[key][0].casefold() != value.casefold():
+            why = f"a lexicon does not tell it from {known[key][0]}"
+            self._names.project.leave_out(f"the value {mention.words} of {mention.entity}", why)
         if key and (key not in known or value != mention.words):
             known[key] = mention.words, from_data(value)
 

@@ -43,6 +43,8 @@ class Responses:
             otherwise = [f"not ({', '.join(guard)})" for guard in dict.fromkeys(guards) if guard]
             for number, (variant, guard) in enumerate(zip(usable, guards, strict=True), 1):
                 self._add(name, f"{name}:{number}" if usable[1:] else name, variant, [*guard] or otherwise)
+        # What is no slot, and is not given by an action either, stays as it is written.
+        self.relations += (f"DEF: has({constant(gap)}, {string(f'{{{gap}}}')})" for gap in self.gaps)
         self.entries.append(_GENERAL)
 
     def _guard(self, variant: Variant) -> tuple[str, ...]:
@@ -66,9 +68,9 @@ class Responses:
             self.relations.append(
                 wrapped("DEF: shows(", [own, values, string(kind), _written(held, variables)], ", ", ")")
             )
-        parts = _GAP.split(variant.text.strip())
+        parts = _pieces(variant.text.strip())
         text = "".join(
-            f"{{{variables[part]}}}" if index % 2 else re.sub(r"([{}])\1?", r"\1\1", part)
+            f"{{{variables[part]}}}" if index % 2 else re.sub("([{}])", r"\1\1", part)
             for index, part in enumerate(parts)
         )
         self.entries.append(f"SAY: say({own}, {values}) = {string(text)}")
@@ -96,7 +98,13 @@ def _written(value: Any, variables: Mapping[str, str]) -> str:
         return f"{{{', '.join(f'{string(str(key))}: {_written(held, variables)}' for key, held in value.items())}}}"
     if isinstance(value, list):
         return f"[{', '.join(_written(member, variables) for member in value)}]"
-    if not isinstance(value, str) or not _GAP.search(value):
+    if not isinstance(value, str):
         return str(from_data(value))
-    parts = (variables[part] if i % 2 else str(string(part)) for i, part in enumerate(_GAP.split(value)) if part)
-    return f"join([{', '.join(parts)}])"
+    pieces = _pieces(value)
+    parts = (variables[part] if i % 2 else str(string(part)) for i, part in enumerate(pieces) if part)
+    return f"join([{', '.join(parts)}])" if pieces[1:] else str(string(pieces[0]))
+
+
+def _pieces(text: str) -> list[str]:
+    """Literal text and gaps in turn. Where one brace is doubled, all are; otherwise they are JSON's own."""
+    return [re.sub(r"([{}])\1", r"\1", part) if "{{" in text else part for part in _GAP.split(text)]

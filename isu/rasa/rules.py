@@ -17,16 +17,23 @@ from isu.syntax.printer import wrapped
 class Written(NamedTuple):
     name: str
     events: Sequence[Event]
+    steps: Sequence[Term]
     text: str
 
 
 def written_rules(names: Names) -> Iterator[Written]:
+    after: dict[tuple[Term, ...], tuple[Term | None, str]] = {}  # for each beginning of a rule, the action that follows
     for rule in names.project.rules:
         try:
             options = [alternatives(names.project, step) for step in (*rule.condition, *rule.steps)]
             if len(ways := [*islice(spelt_out(options), limits.STORY_RUNS + 1)]) > limits.STORY_RUNS:
                 raise UnfitError(f"there are more than {limits.STORY_RUNS} ways through it")
-            yield from [_written(names, rule, events) for events in ways]
+            own = [_written(names, rule, events) for events in ways]
+            for steps, end in ((one.steps, end) for one in own for end in range(1, len(one.steps))):
+                action = event if (event := steps[end].args[0]).name == "action" else None
+                if (first := after.setdefault(tuple(steps[:end]), (action, rule.rule)))[0] is not action:
+                    raise UnfitError(f"it contradicts the rule “{first[1]}”")
+            yield from own
         except UnfitError as error:
             names.project.leave_out(f"the rule “{rule.rule}”", str(error))
 
@@ -51,7 +58,9 @@ def _written(names: Names, rule: Rule, events: Sequence[Event]) -> Written:
         raise UnfitError("it has no intent and no action")
     steps += [[*own, *holding.values()], *[[constant("listen")]] * rule.wait_for_user_input]
     text = f"DEF: rule({string(rule.rule)},\n" + wrapped("    [", map(listed, steps), ", ", "])")
-    return Written(rule.rule, [event for event in events if event.kind in ("intent", "action")], text)
+    return Written(
+        rule.rule, [event for event in events if event.kind in ("intent", "action")], [*map(listed, steps)], text
+    )
 
 
 def storied(rules: Sequence[Written], runs: Sequence[Run]) -> Iterator[Term]:

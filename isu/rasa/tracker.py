@@ -37,7 +37,10 @@ def _message(words: str, moves: Sequence[Term], score: float, understood: Term |
 
 
 def _user(message: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [{"event": "action", "name": _LISTEN}, {"event": "user", "text": message["text"], "parse_data": message}]
+    return [
+        {"event": "action", "name": _LISTEN},
+        {"event": "user", "text": message["text"], "parse_data": message, "input_channel": "rest"},
+    ]
 
 
 def _done(agent: Agent, moves: Iterable[Term], state: State) -> Iterator[dict[str, Any]]:
@@ -95,13 +98,15 @@ def _pass_over(what: str) -> list[Term]:
 
 def _response(given: Mapping[str, Any], known: Container[str]) -> Iterator[Term]:
     if text := given.get("text"):
-        yield compound("text", string(str(text)))
+        yield compound("text", from_data(str(text)))
     elif name := given.get("response") or given.get("template"):
         gaps = (key for key in given if key in known and key not in ("text", "response", "template", *ATTACHMENTS))
         values = listed([compound("gap", constant(key), from_data(given[key])) for key in gaps])
         yield from (
             [compound("respond", constant(name), values)] if name in known else _pass_over(f"unknown response {name!r}")
         )
+    if not all(isinstance(given.get(kind) or [], list) for kind in ATTACHMENTS[:2]):
+        raise ValueError("buttons are a list")
     yield from (compound("attach", string(kind), from_data(given[kind])) for kind in ATTACHMENTS if given.get(kind))
 
 

@@ -80,7 +80,7 @@ class CellReader:
             return _TRUTH[cell.lower()]
         if self._type == t.STRING:
             return cell
-        if not self._members:
+        if self._type in _EXAMPLES:
             return self._open_value(cell, self._type)
         if not (member := self._members.get(cell) or self._loosely.get(folded(cell))):
             for given in self._type.options[1:] if isinstance(self._type, t.OneOf) else ():

@@ -9,7 +9,7 @@ from pathlib import Path
 from isu import limits
 from isu.analysis.program import Program
 from isu.analysis.report import Report
-from isu.errors import Error, Source, Span, clipped, counted, suggest
+from isu.errors import Error, Source, Span, clipped, counted, lookalike, suggest
 from isu.files import read, within
 from isu.resources.cells import CellReader, Column, folded
 from isu.syntax import tree
@@ -43,11 +43,15 @@ def read_csv(name: tree.Pattern, folder: Path, program: Program, report: Report)
             len(record) <= used[-1] or _has_stray(record, named)
         ):
             cause = f"this row has {counted(len(record), 'cell')}, but the header names {counted(len(named), 'column')}"
-            raise Error(cause, place(line, record[0]), f'put a cell with "{delimiter}" in it in double quotes')
+            raise Error(
+                cause,
+                place(line, record[0]),
+                lookalike(delimiter.join(record)) or f'put a cell with "{delimiter}" in it in double quotes',
+            )
     cells = list(zip(*lines.values(), strict=False)) or [()] * len(header)
 
     def complain(error: Error, row: int, cell: str) -> None:
-        report.error(error.cause, place([*lines][row], cell), error.fix)
+        report.error(error.cause, place([*lines][row], cell), lookalike(cell) or error.fix)
 
     return {
         predicate: CellReader(predicate, program.domain, delimiter == ",").column(cells[index], complain)
@@ -78,7 +82,11 @@ def _columns(
     columns = []
     for cell in header:
         if folded(cell) not in predicates:
-            fix = suggest(cell, predicates.values()) or "declare it with PRED:, or begin its name with # to skip it"
+            fix = (
+                lookalike(cell)
+                or suggest(cell, predicates.values())
+                or "declare it with PRED:, or begin its name with # to skip it"
+            )
             raise Error(f"the column {clipped(cell, 60)} is not named after a predicate", place(cell), fix)
         if predicates[folded(cell)] in columns:
             raise Error(f"there are two columns for {predicates[folded(cell)]}", place(cell))

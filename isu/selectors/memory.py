@@ -23,7 +23,8 @@ class Memory:
     def of(cls, shown: Iterable[Demonstration], forgets: bool = False) -> Self:
         counts: dict[str, Counter[str]] = {}
         for choice, taken in (example for one in shown for example in one.examples):
-            for key in _keys(choice, forgets):
+            # A rule may offer anything after a HISTORY, so an ending counts only if a dialogue has begun like that.
+            for key in [*_keys(choice, forgets)][0 if features.history(choice.state) is None else -2 :]:
                 counts.setdefault(key, Counter())[str(choice.options[taken])] += 1
         return cls(counts, forgets)
 

@@ -10,8 +10,8 @@ from secrets import compare_digest, token_hex
 from typing import Annotated, Any
 from weakref import WeakValueDictionary
 
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, FastAPI, Path, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import HTMLResponse, JSONResponse
@@ -38,6 +38,7 @@ _HIDDEN: dict[type, tuple[int, str]] = {
     ActionError: (502, "an action failed; the message is kept, and sending it again with the same id tries once more"),
 }
 _REFUSED = (Error, HTTPException, RequestValidationError)
+_THREADS = 500
 _log = logging.getLogger("isu")
 
 
@@ -115,6 +116,7 @@ def application(
     app = FastAPI(title=f"isu: {conversations.agent.program.domain.name}", version="1", redoc_url=None)
     for kind in _REFUSED:
         app.add_exception_handler(kind, _refusal)
+    for_turns = CapacityLimiter(_THREADS)  # threads of their own, so that slow turns hold up nothing else
     queues, page = WeakValueDictionary[str, asyncio.Lock](), files(__package__).joinpath("chat.html").read_text("utf-8")
 
     async def in_turn(conversation: str, words: str, message: str | None, confidence: float, opens: bool) -> Entry:
@@ -122,9 +124,9 @@ def application(
         say = partial(conversations.say, conversation, words, message, confidence, opens)
         async with queues.setdefault(conversation, asyncio.Lock()):
             try:
-                return say(waits=False) if is_quick else await run_in_threadpool(say)
+                return say(waits=False) if is_quick else await to_thread.run_sync(say, limiter=for_turns)
             except UnfinishedError as rest:
-                return await run_in_threadpool(rest.finish)
+                return await to_thread.run_sync(rest.finish, limiter=for_turns)
 
     def reply(conversation: str, entry: Entry) -> Reply:
         return Reply(

@@ -12,7 +12,6 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import Error, listing
 from isu.model.state import State
-from isu.model.terms import Term
 from isu.rasa.messages import messages
 from isu.resources.world import OCCASION, Occasion
 from isu.serving.entries import ConflictError, Entry, Messages
@@ -80,9 +79,15 @@ class Conversations:
         """A `message` id that was seen before gets its stored reply. With `opens`, a conversation that is unknown
         or has ended starts here. Unless it `waits`, it raises `UnfinishedError` before any action."""
         missed: Messages = ()
+        has_opened = False
         while True:
             # In this order, a twin of the message is either found, or takes the position that this one will want.
             last = self._last(conversation)
+            if known := message is not None and self._last(conversation, message):
+                if (known.words, known.confidence) != (words, confidence):
+                    raise ConflictError("this message id was used for another message", fix="give each its own id")
+                if not known.request:
+                    return known
             if last and last.request:  # a server has died, an action has failed, or another server is at it
                 if not waits:
                     raise UnfinishedError(partial(self.say, conversation, words, message, confidence, opens))
@@ -93,24 +98,26 @@ class Conversations:
                 except ActionError as error:
                     raise WaitingError(error.cause, error.place, error.fix) from error
                 missed = settled.reply if settled.words is not None else ()
+            elif known:
                 continue
-            if message is not None and (known := self._last(conversation, message)):
-                if (known.words, known.confidence) != (words, confidence):
-                    raise ConflictError("this message id was used for another message", fix="give each its own id")
-                if not known.request:
-                    return known
             elif last and not last.done:
-                turn = self.agent.step(
-                    self._state(conversation, last), words, confidence, self._past(conversation, last)
+                state, past = self._state(conversation, last), self._past(conversation, last)
+                turn, opening = (
+                    self.agent.step(state, words, confidence, past),
+                    last.reply if last.words is None else (),
                 )
-                opening = last.reply if last.words is None else ()
+                if waits:
+                    self._require_there(conversation, last)
                 said = {"message": message, "words": words, "confidence": confidence, "opening": opening}
                 if entry := self._add(conversation, last, turn, kind="step", missed=missed, **said):
                     if entry.request and not waits:
                         raise UnfinishedError(partial(self._reply_to, conversation, entry))
                     return self._reply_to(conversation, entry) if entry.request else entry
+            elif last and has_opened and last.words is None:  # the opening itself has ended the dialogue
+                return last
             elif opens:
                 self._open(conversation, last)
+                has_opened = True
             elif last:
                 raise ConflictError("the conversation has ended", fix="start a new one")
             else:
@@ -130,6 +137,11 @@ class Conversations:
             return None
         return known[1] if (known := self._latest.get(conversation)) and known[0] == text else Entry.read(text)
 
+    def _require_there(self, conversation: str, entry: Entry) -> None:
+        """After a wait, another conversation of the same id may have grown to the same length."""
+        if not (log := self.store.log(conversation, entry.position)) or entry.dialogue not in log[0]:
+            raise UnknownError("the conversation was deleted")
+
     def _past(self, conversation: str, entry: Entry, including: bool = True) -> Past:
         return Past(self.agent, self.store, conversation, entry.dialogue, entry.position + including)
 
@@ -141,11 +153,8 @@ class Conversations:
         """Carries out the actions that an exchange waits for."""
         for _ in range(limits.ACTIONS):
             state = self._state(conversation, entry)
-            outcome = self._outcome(conversation, entry, state)
-            try:
-                turn = self.agent.resume(state, outcome, self._past(conversation, entry))
-            except Error as error:
-                raise ActionError(error.cause, error.place, error.fix) from error
+            turn = self._resumed(conversation, entry, state)
+            self._require_there(conversation, entry)
             kept = {name: getattr(entry, name) for name in ("message", "words", "confidence", "opening", "missed")}
             if not (following := self._add(conversation, entry, turn, kind="resume", **kept)):
                 # Another server was quicker, and its outcome stands.
@@ -156,23 +165,23 @@ class Conversations:
                 return entry
         raise ActionError(f"the turn does not end: it keeps asking for {entry.request}")
 
-    def _outcome(self, conversation: str, entry: Entry, state: State) -> Term:
+    def _resumed(self, conversation: str, entry: Entry, state: State) -> Turn:
         """A failure is an outcome like any other, where the action declares `failed`."""
         waiting: Any = StoredTurn(self.agent, entry, state)
         token = OCCASION.set(Occasion(conversation, f"{entry.dialogue}-{entry.position}"))
         try:
             if not (outcome := self.agent.perform(waiting, self._past(conversation, entry, including=False))):
                 raise Error("nothing carries out this action", fix="give --actions, or a function with --resources")
-            if not self.agent.world.declared(waiting.request, outcome):
-                raise Error(f"{outcome} is no outcome of this action")
-            return outcome
+            turn = self.agent.resume(state, outcome, self._past(conversation, entry))
+            messages(self.agent, turn)  # an outcome that cannot be put into words would fail again and again
+            return turn
         except StoreError:
             raise
         except Error as error:
             if not (failure := self.agent.world.declared(waiting.request, "failed")):
                 raise ActionError(error.cause, error.place, error.fix) from error
             _log.error("%s", error)
-            return failure
+            return self.agent.resume(state, failure, self._past(conversation, entry))
         finally:
             OCCASION.reset(token)
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -47,13 +48,17 @@ _SINCE = sql.text("SELECT number, conversation, entry FROM isu_entries WHERE num
 _SENT = sql.text("SELECT sent FROM isu_brokers WHERE name = :b")
 _MARK = sql.text("INSERT INTO isu_brokers VALUES (:b, :n) ON CONFLICT (name) DO UPDATE SET sent = excluded.sent")
 # Writers take turns, as in SQLite, so that the numbers are committed in order.
-_TURN = "SELECT pg_advisory_xact_lock(6910837)"
+# One that freezes in its turn is cut off.
+_TURN = (
+    "SET LOCAL lock_timeout = '10s'; SET LOCAL idle_in_transaction_session_timeout = '5s';"
+    " SELECT pg_advisory_xact_lock(6910837)"
+)
 _SECONDS = 10
 
 
 class SqlStore:
     def __init__(self, where: str, must_exist: bool = False) -> None:
-        self._is_file, self._lock = "://" not in where, Lock()
+        self._is_file, self._lock, self._has_remains = "://" not in where, Lock(), False
         if must_exist and self._is_file and not Path(where).is_file():
             raise Error(f"there is no store {where}", fix="name the server's with --store")
         self._engine = _sqlite(Path(where)) if self._is_file else _postgres(where)
@@ -95,6 +100,7 @@ class SqlStore:
             raise _failure(error) from None
 
     def append(self, conversation: str, position: int, message: str | None, entry: str) -> bool:
+        self._erase(0)
         return bool(self._run(_ADD, True, c=conversation, p=position, m=message, e=entry))
 
     def last(self, conversation: str, message: str | None = None) -> str | None:
@@ -109,8 +115,18 @@ class SqlStore:
 
     def delete(self, conversation: str) -> None:
         self._run(_DELETE, True, c=conversation)
-        if self._is_file:  # or the write-ahead log would keep the words
-            self._run(sql.text("PRAGMA wal_checkpoint(TRUNCATE)"))
+        self._has_remains = self._is_file
+        self._erase(200)
+
+    def _erase(self, milliseconds: int) -> None:
+        """Empties the write-ahead log of the deleted words. A reader prevents that, so each write tries again."""
+        if self._has_remains:
+            with self._lock, suppress(sqlite3.Error):
+                self._cursor.execute(f"PRAGMA busy_timeout = {milliseconds}")
+                try:
+                    self._has_remains = self._cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+                finally:
+                    self._cursor.execute(f"PRAGMA busy_timeout = {1000 * _SECONDS}")
 
     def since(self, number: int, most: int) -> Sequence[tuple[int, str, str]]:
         return [*map(tuple, self._run(_SINCE, n=number, most=most))]
@@ -151,4 +167,6 @@ def _postgres(address: str) -> "sql.Engine":
         url = sql.make_url(address).set(drivername="postgresql+psycopg")
     except (ValueError, sql.exc.ArgumentError):
         raise Error("the store's address cannot be read", fix=fix) from None  # it may hold a password
-    return sql.create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": _SECONDS})
+    return sql.create_engine(
+        url, pool_pre_ping=True, connect_args={"connect_timeout": _SECONDS, "tcp_user_timeout": 1000 * _SECONDS}
+    )

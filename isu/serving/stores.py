@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import islice
 from threading import Lock
-from typing import Protocol
+from typing import Any, Protocol, cast
 
-from isu.errors import Error
+from isu.errors import Error, clipped
 
 DEFAULT = "conversations.db"
 
@@ -82,6 +82,25 @@ class MemoryStore:
 
     def mark_sent(self, broker: str, number: int) -> None:
         self._sent[broker] = number
+
+
+class _Guarded:
+    def __init__(self, store: object) -> None:
+        self._store = store
+
+    def __getattr__(self, name: str) -> Any:
+        def call(*args: object) -> Any:
+            try:
+                return getattr(self._store, name)(*args)
+            except Exception as error:
+                raise StoreError(f"the store failed: {clipped(repr(error))}") from None
+
+        return call
+
+
+def guarded(store: object) -> Store:
+    """A user's store, whose every failure is a `StoreError`."""
+    return cast(Store, _Guarded(store))
 
 
 def open_store(where: str = DEFAULT, must_exist: bool = False) -> Store:

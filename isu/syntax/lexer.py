@@ -54,7 +54,8 @@ def tokens(span: Span) -> Iterator[Token]:
             if not text.isascii():
                 text = _TYPESET.get(text) or normalize("NFKC", text)
         elif kind in ("STRING", "QUOTED"):
-            text = _ESCAPE.sub(_unescape, text[1:-1])
+            # In a name, a non-breaking space comes from a PDF. In words, it may be meant.
+            text = _ESCAPE.sub(_unescape, text[1:-1].replace("\u00a0", " ") if kind == "QUOTED" else text[1:-1])
         yield Token(kind, text, Span(source, start, position))
 
 

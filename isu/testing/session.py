@@ -62,7 +62,8 @@ class Session:
         """A line as a person types it: the user's turn, or the outcome of the action that is waiting."""
         if self.turn.request:
             return self.resume(parse_term(line.strip().removeprefix("/")))
-        self.say(utterance(whole("<input>", line.strip())))
+        is_payload = line.lstrip().startswith("/") and self.agent.hearer.payload(line)
+        self.say(Utterance(line.strip()) if is_payload else utterance(whole("<input>", line.strip())))
 
     def perform(self) -> None:
         """Do the actions that the turn waits for, as far as they have functions."""

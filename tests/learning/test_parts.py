@@ -42,7 +42,7 @@ def test_an_interpreters_confidence_feeds_grounding(write, command):
     assert command("train", "all", path)[0] == 0
     agent = pickle.loads(pickle.dumps(isu.load(path)))
     sure, doubtful, plain = (
-        talk(agent, words)[-1] for words in ("what would tickets to Oslo cost", "how is it", "to Rome")
+        talk(agent, words)[-1] for words in ("what does a ticket to Oslo cost", "how is it", "to Rome")
     )
     assert texts(sure.heard) == ["ask(?x.price(x))", "answer(dest(oslo))"] and "?x.price(x)" in texts(
         sure.state["SHARED.QUD"]
@@ -50,6 +50,8 @@ def test_an_interpreters_confidence_feeds_grounding(write, command):
     assert doubtful.score < sure.score and any(move.startswith("icm(und, int") for move in texts(doubtful.moves))
     assert (texts(plain.heard), plain.score) == (["answer(dest(rome))"], 1)
     assert texts(talk(isu.load(path, learned=False), "what would tickets cost")[-1].heard) == []
+    assert not talk(agent, "costume")[-1].heard
+    assert talk(isu.load(path, theory="ibis1"), "what would it cost")[-1].heard == sure.heard[:1]
     write("rail.isu", RAIL.replace("the fare", "the price"))
     with pytest.raises(isu.Error, match="other example utterances"):
         isu.load(path)

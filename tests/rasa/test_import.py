@@ -106,7 +106,7 @@ def test_a_response_is_split_into_messages(cafe):
 
 def test_examples_become_an_interpreter(changed):
     folder, left_out = changed({"data/nlu.yml": NLU})
-    for what in ("“👍” of hours: it has no words", "straight quotes", "synonyms of nobody's", "regex zip", "for slack"):
+    for what in ("“👍” of hours: it has no words", "curly quote", "synonyms of nobody's", "regex zip", "for slack"):
         assert what in left_out
     agent = isu.load(folder)
     heard = agent.step(agent.start().state, "please deliver a flat white from the big apple to Kyiv").heard
@@ -115,6 +115,29 @@ def test_examples_become_an_interpreter(changed):
     )
     assert replies(folder, "at what hours are you open", "wifi?") == ["We open at eight.", "Yes: {free}."]
     assert {replies(folder, "are dogs allowed", seed=seed)[0] for seed in range(8)} == {"Woof.", "Bark."}
+
+
+def test_braces_numbers_in_strings_and_odd_names(changed, command):
+    more = """
+        intents: [Pay.Now]
+        entities: [sum]
+        slots: {sum: {type: float, max_value: 5, mappings: [{type: from_entity, entity: sum}]}}
+        responses:
+          utter_pay: [{text: "${HOME} {sum}", buttons: [{title: a, payload: '/join{{"tier": "{sum}"}}'}]}]
+        rules:
+        - {rule: pay, condition: [{slot_was_set: [{sum: 9}]}], steps: [{intent: Pay.Now}, {action: utter_pay}]}
+        - {rule: rival, steps: [{intent: hours}, {action: utter_pay}]}
+    """
+    folder, left_out = changed({"data/more.yml": more})
+    chat = command("chat", folder, typed='/Pay.Now\n/Pay.Now{"sum": "7"}')[1]
+    assert "S> Sorry?" in chat and 'S> ${HOME} 7 [a: /join{"tier": "7"}]' in chat
+    assert "“hours”: it contradicts the rule “rival”" in left_out
+
+
+def test_a_forgetful_memory_answers_no_question_that_was_never_asked(changed):
+    folder, _ = changed({"config.yml": "policies: [{name: AugmentedMemoizationPolicy}, {name: RulePolicy}]"})
+    said = replies(folder, "/affirm", "/greet", "/deny", "/greet", "/affirm")
+    assert (said[0], said[-1]) == ("Sorry?", "Enjoy. [cake.png]")
 
 
 def test_what_cannot_be_carried_over_is_listed(changed):
@@ -142,7 +165,7 @@ def test_what_cannot_be_carried_over_is_listed(changed):
     [
         ("rules:\n\t- rule: x", "not YAML", 2),
         ("forms:\n  f:\n    required_slots:\n      a: []", "forms.f.required_slots is not as Rasa 3 has it", 4),
-        ("slots:\n  a:\n    type: text\n    mappings:\n    - type: “from_text”", "should be 'from_entity'", 5),
+        ("slots:\n  a:\n    type: text\n    mappings:\n    - type: “from_text”", "would misread", 5),
         ("- a", "this file is not as", 1),
         ('version: "2.0"', "format 2.0", None),
         ("a: &a [*a]", "nests more than 50", None),

@@ -43,9 +43,12 @@ def test_a_repeated_id_gets_the_stored_reply():
 
 
 def test_a_turn_reads_no_more_of_the_store_as_the_conversation_grows():
-    store = MemoryStore()
-    store.log = None  # so that to read a whole log fails
-    served = Conversations(isu.load("travel"), store)
+    class Frugal(MemoryStore):
+        def log(self, conversation, start=0):
+            assert len(found := super().log(conversation, start)) <= 1
+            return found
+
+    served = Conversations(isu.load("travel"), Frugal())
     sizes = [len(json.dumps(served.say("c", FARE[n % 4], str(n), opens=True).to_json())) for n in range(500)]
     assert max(sizes[-20:]) < 1.1 * max(sizes[:20])
 
@@ -113,6 +116,32 @@ def test_the_theory_sees_a_failure_that_the_action_declares(heating, device):
     served = Conversations(heating(device, True), MemoryStore())
     assert "report(heat-off, failed)" in served.say("c", "switch the heating off", opens=True).moves
     assert "an action failed" in troubles(served.log("c"))
+
+
+def test_an_opening_that_ends_the_dialogue_is_the_reply(write):
+    text = "THEORY: brief EXTENDS: ibis1 INIT: set(PROGRAM_STATE, quit)"
+    served = Conversations(isu.load("fares", theory=write("brief.isu", text)), MemoryStore())
+    assert served.say("c", "hello", opens=True).done and len(served.log("c")) == 1
+
+
+def test_an_old_id_gets_its_reply_while_a_later_action_waits(heating):
+    served = Conversations(heating(lambda _: 1 / 0), MemoryStore())
+    first = served.say("c", "hello", "1", opens=True)
+    with pytest.raises(ActionError):
+        served.say("c", "switch the heating off", "2")
+    assert served.say("c", "hello", "1").text == first.text
+
+
+def test_a_deleted_conversation_does_not_come_back_into_its_successor(heating):
+    def device(_):
+        other.delete("c")
+        other.say("c", "hello", opens=True)
+        return "ok"
+
+    other = Conversations(heating(device), store := MemoryStore())
+    with pytest.raises(isu.Error, match="was deleted"):
+        Conversations(other.agent, store).say("c", "switch the heating off", opens=True)
+    assert [entry.words for entry in other.log("c")] == [None, "hello"]
 
 
 def test_a_served_selector_is_shown_the_past_that_it_would_be_in_memory():

@@ -1,3 +1,5 @@
+import sqlite3
+
 import pytest
 from support import program
 
@@ -26,6 +28,17 @@ def test_sqlite_is_private_and_keeps_no_trace_of_what_is_deleted(tmp_path):
     assert any(b"my secret" in path.read_bytes() for path in tmp_path.glob("*-wal"))
     store.delete("ann")
     assert all(b"my secret" not in path.read_bytes() and not path.stat().st_mode & 0o77 for path in tmp_path.iterdir())
+
+
+def test_what_a_reader_has_kept_from_being_erased_goes_with_the_next_write(tmp_path):
+    store, reader = open_store(str(path := tmp_path / "kept.db")), sqlite3.connect(path)
+    store.append("ann", 0, None, "my secret")
+    reader.executescript("BEGIN; SELECT * FROM isu_entries")
+    store.delete("ann")
+    assert any(b"my secret" in one.read_bytes() for one in tmp_path.iterdir())
+    reader.rollback()
+    store.append("bo", 0, None, "hello")
+    assert not any(b"my secret" in one.read_bytes() for one in tmp_path.iterdir())
 
 
 def test_a_redis_that_would_forget_is_refused(run, tmp_path):
