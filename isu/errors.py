@@ -87,12 +87,16 @@ class UnreadableError(Error):
     """A file that is missing, too large or not text, as opposed to one with faults in it."""
 
 
+def installing(extra: str) -> str:
+    return f'install isu again with it, as in: pip install ".[{extra}]"'
+
+
 def needed(module: str, extra: str) -> Any:
     """A module that comes with one of the package's extras."""
     try:
         return import_module(module)
     except ImportError:
-        raise Error(f"this needs the extra {extra}", fix=f'in the clone, run: pip install ".[{extra}]"') from None
+        raise Error(f"this needs the extra {extra}", fix=installing(extra)) from None
 
 
 def suggest(name: str, known: Iterable[str], prefix: str = "") -> str | None:

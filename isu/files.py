@@ -177,7 +177,7 @@ def find_theory(name: str, folders: Iterable[Path], place: Span | None = None) -
 
 def theory_for(domain: Path, name: str, folder: Path = Path(), place: Span | None = None) -> Path:
     """A theory that the caller names in place of a domain's own: a file, or a name to look up."""
-    if name.endswith(".isu"):
+    if name.endswith(".isu") or ("." in name and _is_file(folder / name)):
         return folder / name
     beside = domain if domain.is_dir() else domain.parent
     return find_theory(name, [folder, beside] if place else [beside, folder], place)

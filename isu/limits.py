@@ -18,6 +18,7 @@ NUMBER = 10**30
 MEMBERS = 20_000  # of one container
 STEPS = 10_000  # rounds of loops and calls of algorithms in one turn
 CALLS = 200_000  # calls of recursive DEFs in one turn
+TRIES = 5_000_000  # rounds of conditions that are three or more loops deep, in one turn
 RECURSION = 200
 ACTIONS = 20  # in one turn of a search or a server
 INPUTS = 1_000_000  # in a search's scope

@@ -1,9 +1,10 @@
 """Lays a theory over the ones that it extends."""
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any, TypeAlias
 
-from attrs import Factory, define, frozen
+from attrs import Factory, define, evolve, frozen
 
 from isu.analysis.report import Report
 from isu.errors import Error, Span, clipped, suggest
@@ -89,6 +90,19 @@ def fields_of(record: tree.Expression, into: Fields) -> Fields:
     return into
 
 
+def _renamed(nodes: Sequence[Any], old: str, new: str) -> tuple[Any, ...]:
+    """Effects or strategies, with each call of one name made a call of another."""
+
+    def each(node: Any) -> Any:
+        if isinstance(node, tree.Control):
+            return evolve(node, parts=_renamed(node.parts, old, new))
+        if isinstance(node, tree.Guarded):
+            return evolve(node, then=_renamed(node.then, old, new), otherwise=_renamed(node.otherwise, old, new))
+        return evolve(node, name=new) if node.name == old else node
+
+    return tuple(map(each, nodes))
+
+
 class Layer:
     """One file's changes to a theory. A name from below is replaced; one from the same file is a fault."""
 
@@ -116,11 +130,11 @@ class Layer:
             case tree.Init():
                 theory.inits.append(declaration)
             case tree.Macro(head=head) if self.is_new("MACRO", head.name, head.span):
-                theory.macros[head.name] = declaration
+                theory.macros[head.name] = self.over(theory.macros, head.name, declaration)
             case tree.Property(name=name) if self.is_new("property", name.name, name.span):
                 theory.properties[name.name] = declaration
             case tree.Algorithm(name=name) if self.is_free("algorithm", name):
-                theory.algorithms[name.name] = declaration
+                theory.algorithms[name.name] = self.over(theory.algorithms, name.name, declaration)
             case tree.Rule(name=name) if self.is_free("rule", name):
                 self.add_rule(declaration)
             case tree.Heading(keyword="CLASS", name=name) if self.is_free("class", name):
@@ -130,6 +144,24 @@ class Layer:
                 self.add_listing(declaration)
             case tree.Statement():
                 self.add_statement(declaration)
+
+    def over(self, known: dict[str, Any], name: str, new: tree.Macro | tree.Algorithm) -> Any:
+        """In what replaces a macro or an algorithm, its own name stands for the one that it replaces."""
+        if not (old := known.get(name)):
+            return new
+        kept = next(other for number in count(1) if (other := f"{name}_{number}") not in known)
+        if isinstance(new, tree.Macro):
+            new, old = (
+                evolve(new, effects=_renamed(new.effects, name, kept)),
+                evolve(old, head=evolve(old.head, name=kept)),
+            )
+            calls: Sequence[tree.Node] = new.effects
+        else:
+            new = evolve(new, body=_renamed((new.body,), name, kept)[0])
+            calls, old = [new.body], evolve(old, name=evolve(old.name, name=kept))
+        if any(isinstance(node, tree.Name | tree.Call) and node.name == kept for node in tree.walk(*calls)):
+            known[kept] = old
+        return new
 
     def add_statement(self, statement: tree.Statement) -> None:
         theory, items = self.theory, statement.items

@@ -147,4 +147,10 @@ def _with_selectors(agent: Agent, args: Namespace, selectors: Sequence[str] | No
             found.append(function)
         else:
             raise Error(f"{name} has no function select", fix="define select(choice)")
+    if (
+        args.search is not None
+        and not vars(args).get("against")
+        and "Planner" not in {type(one).__name__ for one in found}
+    ):
+        raise Error("--search is for a planner, and no --selector is one")
     return agent.with_selector(library.combine(found, args.threshold or 0) if found[1:] or args.threshold else found[0])

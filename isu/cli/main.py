@@ -3,7 +3,7 @@
 import gc
 import sys
 import warnings
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -12,6 +12,15 @@ from typing import Any
 
 from isu.cli.output import complain
 from isu.errors import Error
+
+
+class _Once(Action):
+    """argparse would keep the last value, and drop the others without a word."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, option: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"{option} can be given only once")
+        setattr(namespace, self.dest, values)
 
 
 def _count(text: str) -> int:
@@ -60,7 +69,11 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--confidence": {"metavar": "X,Y", "type": _scores, "help": "try these, in place of one from each band"},
     "--turns": {"metavar": "N", "type": _count, "help": "stop after dialogues of this length"},
     "--states": {"metavar": "N", "type": _count, "help": "stop at this many states (1,000,000)"},
-    "--seconds": {"metavar": "N", "type": _count, "help": "stop after this time (60)"},
+    "--seconds": {
+        "metavar": "N",
+        "type": _count,
+        "help": "stop a search after this time (60), or in mark a check (10)",
+    },
     "--megabytes": {"metavar": "N", "type": _count, "help": "stop at about this much memory (2,000)"},
     "--plain": {"action": "store_true", "help": "count no two states as one"},
     "--stdio": {"action": "store_true", "help": "talk on standard input and output, as it does anyway"},
@@ -132,11 +145,15 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "examples": {"nargs": "*", "metavar": "PATH", "help": ".dialogue files, or folders of them"},
     "what": {"choices": ["state", "rule", "theory", "derivation", "why", "fields", "automaton"]},
     "source": {"help": "a domain, a theory or a .dialogue file"},
-    "names": {"nargs": "*", "metavar": "RULE", "help": "rules or classes, for rule and why"},
+    "names": {"nargs": "*", "metavar": "RULE", "help": "rules or classes, for rule, why and derivation"},
     "theory_a": {"help": "a theory's name or file"},
     "theory_b": {"help": "another"},
     "domain": {"help": "a shipped domain (such as travel), a file or a folder"},
     "paths": {"nargs": "+", "metavar": "PATH", "help": "files, folders or shipped names"},
+    "exercise": {"help": "a folder with the file that the students edit, and .dialogue checks"},
+    "answers": {"help": "a folder with a file or a folder for each student"},
+    "--file": {"metavar": "NAME", "help": "the file of the exercise that an answer replaces (exercise.isu)"},
+    "shipped": {"nargs": "?", "metavar": "NAME", "help": "such as ibis3, en or travel; without it, all are listed"},
     "name": {"help": "the folder to make"},
 }
 _COMMON = "--language --seed --resources --json"
@@ -149,6 +166,10 @@ _COMMANDS = {
     "chat": ("talk to a domain", f"domain --theory {_COMMON} --trace --step {_HOOKS} {_ACTIONS} --as {_USER}"),
     "check": ("find faults without running anything", "paths --theory --language --json"),
     "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage {_HOOKS}"),
+    "mark": (
+        "run an exercise's checks on each student's answer",
+        "exercise answers --out --file --seconds --resources --json",
+    ),
     "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save --workers"),
     "verify": ("look for faults in every dialogue of a scope", f"domain --theory {_COMMON} {_SEARCH} --plain"),
     "compare": (
@@ -184,6 +205,7 @@ _COMMANDS = {
         "job --store --id --bad --out --domain --theory --language --json",
     ),
     "lsp": ("serve an editor, by the Language Server Protocol", "--stdio"),
+    "show": ("print a shipped theory, base lexicon or domain", "shipped"),
     "new": ("start a working project", "name"),
 }
 
@@ -195,7 +217,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for name, (job, options) in _COMMANDS.items():
         command = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
         for option in options.split():
-            command.add_argument(option, **_OPTIONS[option])
+            once: dict[str, Any] = {"action": _Once} if option[0] == "-" else {}
+            command.add_argument(option, **once | _OPTIONS[option])
     args = parser.parse_args(argv)
     gc.set_threshold(100_000)  # loading makes many objects and no garbage
     if not args.command:

@@ -29,7 +29,7 @@ _OPTIONS = {
     "state": {"path", *_DIALOGUE},
     "rule": {"names"},
     "theory": set(),
-    "derivation": {"path", *_DIALOGUE},
+    "derivation": {"names", "path", *_DIALOGUE},
     "why": {"names", *_DIALOGUE},
     "fields": {"path"},
     "automaton": _SCOPE,
@@ -83,7 +83,8 @@ def _subject(args: Namespace) -> object:
         case "theory":
             return agent.theory
         case "derivation":
-            return dialogue
+            names = {rule.name.name for rule in agent.rules(*args.names).rules} if args.names else None
+            return [evolve(exchange, shown=names) for exchange in dialogue]
         case "why":
             return [dialogue[-1].why(rule.name.name) for rule in agent.rules(*args.names).rules]
         case "fields":

@@ -7,8 +7,8 @@ from functools import partial
 from attrs import evolve
 
 from isu.cli.inputs import expand, resources, with_hooks
-from isu.cli.output import complain, emit, show
-from isu.errors import Error, UnreadableError
+from isu.cli.output import as_data, complain, emit, show
+from isu.errors import Diagnostic, Error, UnreadableError
 from isu.syntax.printer import written
 from isu.testing.coverage import Coverage
 from isu.testing.transcripts import open_suite, run_dialogue
@@ -18,6 +18,7 @@ def run(args: Namespace) -> int:
     paths, functions = expand(args.paths, ".dialogue"), resources(args.resources)
     results: list[dict[str, object]] = []
     unusable, finished, coverage = 0, False, Coverage()
+    faults: list[Diagnostic] = []
     with suppress(KeyboardInterrupt):
         for path in paths:
             try:
@@ -28,6 +29,7 @@ def run(args: Namespace) -> int:
             except Error as error:
                 complain(error)
                 unusable += 1
+                faults += error.diagnostics
                 continue
             coverage.include(suite.agent)
             watch = partial(coverage.observe, suite.agent) if args.coverage else id
@@ -43,6 +45,7 @@ def run(args: Namespace) -> int:
     if args.json:
         ok = finished and not (failed or unusable)
         data = {"ok": ok, "passed": len(results) - failed, "failed": failed, "dialogues": results}
+        data["diagnostics"] = as_data(faults)
         emit(data | ({"coverage": _as_data(coverage)} if args.coverage else {}))
     else:
         if args.coverage:

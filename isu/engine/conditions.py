@@ -17,7 +17,7 @@ from isu.engine import relations
 from isu.engine.code import Function, Step, conjunction, packed
 from isu.engine.patterns import Scope, Slot, Slots
 from isu.engine.places import PlaceCompiler
-from isu.engine.work import CALLS, EndlessError, Work
+from isu.engine.work import BUDGETS, CALLS, EndlessError, Work, try_again
 from isu.errors import Error
 from isu.model import terms
 from isu.model.terms import Kind, Term
@@ -28,6 +28,7 @@ from isu.syntax import tree
 LookUp: TypeAlias = Callable[[Work, Term, Sequence[Term]], Iterable[Term]]
 
 _MOST_LOOPS = 8  # in one function; Python allows 20, and effects need some
+_FREE_LOOPS = 2
 _MOST_KEPT = 32
 
 
@@ -37,6 +38,7 @@ class ConditionCompiler(PlaceCompiler):
         self._look_up = look_up
         self._callees = cache(partial(modes.callees, definitions=self.theory.definitions))
         self._inlining = 0  # how deep; each level could double the code
+        self._deep: set[tree.Condition] = set()  # in loops of another function
         self._cached: dict[Key, bool] = {}
 
     def solve(self, f: Function, goals: tree.Conditions, scope: Scope) -> list[Step]:
@@ -45,9 +47,13 @@ class ConditionCompiler(PlaceCompiler):
         loops = 0
         for index, goal in enumerate(goals):
             if loops >= _MOST_LOOPS:
+                self._deep.update(goals[index:])
                 return steps + self._delegate(f, (goals[index:],), scope, self._new(goals[index:], scope))
-            steps += (more := self._goal(f, goal, scope))
-            loops += any(step.target for step in more)
+            more = self._goal(f, goal, scope)
+            loops += (is_loop := any(step.target for step in more))
+            steps += [Step(self.call(try_again, "s"), goal.span)] * (
+                is_loop and (loops > _FREE_LOOPS or goal in self._deep)
+            ) + more
         return steps
 
     def _new(self, goals: tree.Conditions, scope: Scope) -> list[str]:
@@ -270,7 +276,7 @@ def _collected(solutions: Iterable[tuple[Term]]) -> Term:
 
 
 def _remembered_test(test: Callable[..., bool]) -> Any:
-    return lru_cache(maxsize=4096)(partial(test, None, 0))
+    return lru_cache(maxsize=4096)(lambda *inputs: test([*BUDGETS, None], 0, *inputs))
 
 
 @frozen
@@ -285,9 +291,12 @@ def _remembered_solutions(solve: Callable[..., Iterator[tuple[Term, ...]]]) -> A
     """Keeps all the solutions, unless they are many, or one that nobody may ask for ends in an error."""
 
     def solutions(*inputs: Term) -> Iterable[tuple[Term, ...]]:
+        def afresh() -> Iterator[tuple[Term, ...]]:
+            return solve([*BUDGETS, None], 0, *inputs)
+
         with suppress(Error):
-            if len(found := list(islice(solve(None, 0, *inputs), _MOST_KEPT))) < _MOST_KEPT:
+            if len(found := list(islice(afresh(), _MOST_KEPT))) < _MOST_KEPT:
                 return tuple(found)
-        return _OnDemand(partial(solve, None, 0, *inputs))
+        return _OnDemand(afresh)
 
     return lru_cache(maxsize=4096)(solutions)

@@ -47,7 +47,12 @@ def located(error: Exception, compiler: Compiler, recent: Callable[[], Sequence[
     with suppress(*FAULTS):
         rules = [name for name, times in Counter(recent()).items() if times > 1]
     loop = max(reversed(frames), key=lambda pair: pair[0].f_locals.get("rounds", 0))[1] if frames else None
-    extent = f"within {limits.STEPS:,} steps" if isinstance(error, EndlessError) else "its algorithms' recursion"
+    if not isinstance(error, EndlessError) and owners:
+        cause = (
+            f"the turn did not end: {listing(owners)} {'call each other' if owners[1:] else 'calls itself'} for ever"
+        )
+        return Error(cause, spans[-1], "an algorithm that recurses needs a way out, such as an if")
+    extent = f"within {limits.STEPS:,} steps"
     if not rules:
         fix = "repeat stops only when its body fails, and try never fails"
         return Error(f"the turn did not end {extent}: this goes round without any rule firing", loop, fix)

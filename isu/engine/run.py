@@ -2,8 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from itertools import islice
+from functools import lru_cache, partial
+from itertools import islice, starmap
 from random import Random
 from types import MappingProxyType
 from typing import Any
@@ -140,8 +140,7 @@ def decide(s: Work, how: str, group: Group) -> bool:
         return bool(found) and found[index][0].act(s, *found[index][1])
     made = None
     if asked and len(found) > 1:
-        options = (Option(r.rule.name.name, MappingProxyType(dict(zip(r.names, v, strict=True)))) for r, v in found)
-        index = run.pick(s, how, group.name, tuple(options), index)
+        index = run.pick(s, how, group.name, tuple(starmap(_option, found)), index)
         how = how if (made := run.decisions[-1]).index is None else "picked"
     if found:
         linked, values = found[index]  # not the option, which the selector has had its hands on
@@ -153,6 +152,11 @@ def decide(s: Work, how: str, group: Group) -> bool:
         names = [rule.rule.name.name for rule in group.rules]
         run.events.append(Attempt(group.name, names, how, winner.before if winner else run.state(s), run.stage, winner))
     return bool(found)
+
+
+@lru_cache(maxsize=8192)  # the same hundreds of options may come at each choice, and training keeps them all
+def _option(linked: LinkedRule, values: tuple[Term, ...]) -> Option:
+    return Option(linked.rule.name.name, MappingProxyType(dict(zip(linked.names, values, strict=True))))
 
 
 def _distinct(linked: LinkedRule, s: Work) -> Sequence[tuple[Term, ...]]:

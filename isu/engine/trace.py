@@ -29,7 +29,7 @@ class Firing(Displayed):
     @property
     def changes(self) -> dict[str, tuple[Any, Any]]:
         """For each path that changed, what it held before and after."""
-        before, after = self.before.fields(), self.after.fields()
+        before, after = self.before.fields(unlike=self.after), self.after.fields(unlike=self.before)
         pairs = {path: (before.get(path), after.get(path)) for path in before | after}
         return {path: (old, new) for path, (old, new) in pairs.items() if (old or None) != (new or None)}
 

@@ -27,8 +27,10 @@ class Reading(NamedTuple):
 
 
 def _whole(values: list[Found]) -> list[Found]:
-    """The 8 of "8 March" is no number."""
-    end = max((value.end for value in values if value.term.tag in CALENDAR), default=0)
+    """The 8 of "8 March" is no number, nor is the 1 of "1 200"."""
+    end = max(
+        (value.end for value in values if value.term.tag in CALENDAR or value.term.kind is Kind.NUMBER), default=0
+    )
     return [value for value in values if value.end >= end or value.term.kind is not Kind.NUMBER]
 
 

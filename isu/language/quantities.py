@@ -11,12 +11,15 @@ from functools import cached_property, lru_cache
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from isu.errors import installing
 from isu.language.words import Word, spelling
 from isu.model.terms import Term, as_term, number
 
-INSTALL = 'in a clone of isu, run: pip install ".[language]"'
+INSTALL = installing("language")
 _LONGEST = 8  # words
 _DECIMAL_COMMA = {"de", "es", "fr", "it", "nl", "pt", "sv"}
+_HOURS = re.compile(r"([01]?\d|2[0-3]) ?h ?([0-5]\d)\b", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}( \d{3}){1,4}(,\d+)?(?![.,:/]?\w)", re.ASCII)
 _SUFFIXES = {"st", "nd", "rd", "th"}
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = "january february march april may june july august september october november december"
@@ -44,6 +47,8 @@ class Quantities:
 
     def at(self, text: str, words: Sequence[Word], start: int, today: date) -> Iterator[Found]:
         first = words[start].text
+        if first[0].isdigit():
+            yield from self._across_words(text, words, start)
         if first[-1].isdigit() and (found := self._figures(first)):
             yield Found(start + 1, *found)
         elif self._uses_libraries and self._spelt_number(text[words[start].start : words[start].end]):
@@ -53,6 +58,16 @@ class Quantities:
                     break
         if self._wants_dates and self._uses_libraries:
             yield from self._dates(text, words, start, today)
+
+    def _across_words(self, text: str, words: Sequence[Word], start: int) -> Iterator[Found]:
+        """9 h 30, and 1 200 in the languages that write thousands so."""
+        term: Term | None = None
+        if self._wants_dates and (found := _HOURS.match(text, words[start].start)):
+            term = as_term(time(int(found[1]), int(found[2])))
+        elif self._language in _DECIMAL_COMMA and (found := _GROUPED.match(text, words[start].start)):
+            term = number(float(found[0].replace(" ", "").replace(",", ".")))
+        if term and found:
+            yield Found(next(n for n in range(start, len(words)) if words[n].end >= found.end()) + 1, term)
 
     def _figures(self, word: str) -> tuple[Term, bool] | None:
         point, group = (",", ".") if self._language in _DECIMAL_COMMA else (".", ",")

@@ -9,6 +9,7 @@ from isu.model.terms import LETTER
 _WORD = re.compile(
     r"(?P<pause>[,;.!?。、]|\s-\s|[–—])"
     r"|[0-9]{4}-[0-9]{2}-[0-9]{2}|(?:(?<!\w)-)?[0-9]++(?:[.,:/][0-9]++)*+(?![a-zA-Z]{3})"
+    r"|(?<=[0-9])[a-zA-Z](?=[0-9])"  # the h of 9h30
     rf"|(?:{LETTER}(?<!_)|['’](?=[^\W\d]))++"
 )
 # In scripts without spaces, and in Korean, whose particles cling to the word, each character counts as a word.

@@ -70,12 +70,12 @@ class State(Displayed):
         return iter(self.keys())
 
     def __getitem__(self, path: str) -> Any:
-        if path in self.layout.slots and not isinstance(self.layout.slots[path][1], Map):
-            return self.slots[self.layout.slots[path][0]]
         return self.at(path)[0]
 
     def at(self, path: str | Sequence[str | Term]) -> tuple[Any, Type]:
         """What a path holds, and its type. The path is text, or field names and map keys."""
+        if isinstance(path, str) and (slot := self.layout.slots.get(path)):
+            return self._view(slot[1], path), slot[1]
         value, so_far = self._view(self.layout.root, ""), "the state"
         held: Type = self.layout.root
         for step in STEP.findall(path) if isinstance(path, str) else path:
@@ -98,9 +98,13 @@ class State(Displayed):
         value = self.slots[self.layout.slots[path][0]]
         return _unpacked(value, type_) if isinstance(type_, Map) else value
 
-    def fields(self) -> dict[str, Any]:
-        """Every container and single value by its path, those inside maps too."""
-        return dict(_flattened(self[""], ""))
+    def fields(self, unlike: "State | None" = None) -> dict[str, Any]:
+        """Every container and single value by its path, also inside maps; or only where another state may differ."""
+        found: dict[str, Any] = {}
+        for path, (index, type_) in self.layout.slots.items():
+            if not unlike or self.slots[index] is not unlike.slots[index]:
+                found |= _flattened(self._view(type_, path), path)
+        return found
 
     def holding(self, fact: Term) -> list[str]:
         """The paths that hold a term, as their value or as a member."""
@@ -129,7 +133,7 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         for key, held in value.items():
             yield from _flattened(held, f"{path}[{key}]" if isinstance(key, Term) else f"{path}.{key}")
     else:
-        yield path.lstrip("."), value
+        yield path, value
 
 
 def _as_json(record: Record, slots: Iterator[Any]) -> dict[str, Any]:

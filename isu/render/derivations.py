@@ -94,6 +94,7 @@ def exchange_boxes(exchange: Exchange, paths: Sequence[str], room: int) -> Itera
         shown = [
             [f for f in part if f.rule or (f.position and f.changes)] for part in (changes[:speaks], changes[speaks:])
         ]
+        shown = [[f for f in part if exchange.shown is None or f.name in exchange.shown] for part in shown]
         yield from firing_boxes(shown[0], room)
         if turn.moves or not turn.request:
             yield _system([turn], room)

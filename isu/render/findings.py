@@ -3,9 +3,10 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from isu.analysis.modes import STATE_CONDITIONS
-from isu.engine.explain import Derivation
+from isu.engine.explain import Derivation, Finding
 from isu.engine.trace import Firing
 from isu.engine.why import Why
 from isu.errors import Error, counted, listing
@@ -23,7 +24,7 @@ from isu.testing.faults import COMPLETES, Fault
 from isu.testing.mutation import Census
 from isu.testing.search import Verdict
 from isu.testing.transcripts import Failure
-from isu.turn import reply
+from isu.turn import origin, reply
 
 
 def lines_of(value: object) -> Iterable[str]:
@@ -76,10 +77,27 @@ def fault_parts(fault: Fault) -> Iterator[str | Sequence[recording.Exchange] | E
     if fault.derivation:
         yield "It stayed broken after:" if fault.culprit else "No rule broke it: it was false throughout the turn."
         yield from filter(None, (fault.culprit, "In the end:", fault.derivation))
+        yield from _sources(fault, fault.derivation)
     if fault.is_dead_end:
         yield "No dialogue of this scope leads to it from:"
         yield fault.exchanges[-1].turns[-1].state
-        yield "If the way there needs more than the scope has, widen the scope."
+        fired = dict.fromkeys(firing.name for turn in fault.exchanges[-1].turns for firing in turn.trace)
+        yield f"The last turn's rules were {listing(fired, most=20)}." if fired else "No rule fired in the last turn."
+        yield "Either one of the rules is at fault, or the way to the goal needs more than the scope has."
+
+
+def _facts(derivation: Derivation) -> Iterator[Finding]:
+    for finding in derivation.findings:
+        yield from finding.premises() if finding.holds else (one for way in finding.below for one in _facts(way))
+
+
+def _sources(fault: Fault, derivation: Derivation) -> Iterator[str]:
+    """The rule that broke a property may only have relied on what another did before."""
+    turns = [turn for exchange in fault.exchanges for turn in exchange.turns]
+    for member, path in dict.fromkeys((one.member, one.path) for one in _facts(derivation) if one.member and one.path):
+        with suppress(Error):
+            if (found := origin(turns, member, path)).firing is not fault.culprit and found.firing.rule:
+                yield f"{member} was put into {path} by {found.rule}, in turn {found.turn}."
 
 
 def _fault(fault: Fault) -> Iterator[str]:
@@ -138,7 +156,7 @@ def summary(verdict: Verdict) -> Iterator[str]:
         covered = f"; every dialogue of up to {counted(verdict.depth, 'turn')} was tried" * bool(verdict.depth)
         yield f"  not complete: stopped by {verdict.stopped}{covered}"
     yield from indented(verdict.notes)
-    if verdict.unfired and verdict.ok:
+    if verdict.unfired and all(fault.is_dead_end for fault in verdict.faults):
         yield f"  never fired: {listing(verdict.unfired, most=40)}"
 
 

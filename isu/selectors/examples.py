@@ -64,7 +64,9 @@ def _explained(
     def follow(is_narrow: bool, choice: Choice) -> Option:
         options: Sequence[Option] = choice.options
         if is_narrow:
-            left = mentioned - Counter(value for one in choice.earlier for value in one.bindings.values())
+            left = mentioned - Counter(
+                value for one, taken in examples for value in one.options[taken].bindings.values()
+            )
             options = [one for one in options if all(map(left.get, one.bindings.values()))] or options[:1]
         option = trail.pick(options)
         examples.append(Example(choice, choice.options.index(option)))

@@ -1,11 +1,10 @@
 """From stored conversations back to tests and tables."""
 
-import csv
-import io
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
+from isu.render.spreadsheets import as_csv
 from isu.serving.entries import Entry
 from isu.syntax.transcript import Utterance
 
@@ -47,16 +46,10 @@ def transcript_lines(conversation: str, log: Sequence[Entry]) -> Iterator[str]:
 
 
 def table(logs: Mapping[str, Sequence[Entry]]) -> str:
-    writer = csv.writer(text := io.StringIO(), lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(_COLUMNS)
-    for conversation, log in logs.items():
-        for one in log:
-            words, reply = one.words if one.kind == "step" else None, "" if one.request else one.text
-            texts = (one.time, words, ", ".join(one.heard), one.outcome, reply, ", ".join(one.moves))
-            writer.writerow([_inert(conversation), one.position, *(_inert(cell or "") for cell in texts)])
-    return "\ufeff" + text.getvalue()  # by which a spreadsheet knows UTF-8
+    return as_csv([_COLUMNS, *(_row(conversation, entry) for conversation, log in logs.items() for entry in log)])
 
 
-def _inert(cell: str) -> str:
-    """A spreadsheet would run it as a formula."""
-    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell
+def _row(conversation: str, entry: Entry) -> list[object]:
+    words, reply = entry.words if entry.kind == "step" else None, "" if entry.request else entry.text
+    texts = (entry.time, words, ", ".join(entry.heard), entry.outcome, reply, ", ".join(entry.moves))
+    return [conversation, entry.position, *(text or "" for text in texts)]

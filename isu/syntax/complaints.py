@@ -52,6 +52,8 @@ def complaint(
             if brackets[-1].text + word not in ("()", "[]", "{}"):
                 opened = f"the {brackets[-1].text} on line {brackets[-1].span.line}"
                 return Error(f"this {word} does not match {opened}", found.span)
+        if word in "–—":
+            return Error("this is a long dash", found.span, "type a plain hyphen")
         if found.type == "?":
             shown = word if word.isascii() and word.isprintable() else character_name(word[0], ascii(word)).lower()
             return Error(f"the sign {shown} has no meaning here", found.span, _FOREIGN.get(word))

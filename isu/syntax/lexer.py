@@ -11,7 +11,7 @@ from isu.model.terms import LETTER, is_variable
 
 _TOKEN = re.compile(
     rf"""(?:\s+|\#[^\n]*|[\u200b\ufeff])*+
-    (?: (?P<LABEL>   (?:[uU]-)?[A-Za-z]++ ) (?=\s*[:：])
+    (?: (?P<LABEL>   (?:[uU][-–‐‑−])?[A-Za-z]++ ) (?=\s*[:：])
       | (?P<NUMBER>  [0-9]++ (?:\.[0-9]++)?+ (?:[eE][-+]?[0-9]++)?+ ) (?!\w)
       | (?P<VARIABLE> [A-Z] {LETTER}*+ )
       | (?P<NAME>    (?!-) (?:{LETTER}++|-(?=\w))++ )
@@ -41,7 +41,9 @@ def tokens(span: Span) -> Iterator[Token]:
     match = _TOKEN.match
     while (found := match(source.text, position, end)) and (kind := found.lastgroup):
         text, start, position = found[kind], found.start(kind), found.end()
-        if kind == "NAME":
+        if kind == "LABEL" and not text.isascii():
+            text = f"{text[0]}-{text[2:]}"
+        elif kind == "NAME":
             if is_variable(text):
                 # Only constants hold hyphens, so that N-1 subtracts.
                 kind, text = "VARIABLE", text.partition("-")[0]

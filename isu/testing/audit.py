@@ -19,7 +19,7 @@ from isu.syntax.printer import written
 from isu.testing.walks import Walker
 from isu.turn import Turn
 
-_DIALOGUES, _LENGTH = 60, 30
+_DIALOGUES, _LENGTH, _FEW = 60, 30, 8
 
 
 def audit(agent: Agent, languages: list[str]) -> Iterator[Diagnostic]:
@@ -36,6 +36,13 @@ def audit(agent: Agent, languages: list[str]) -> Iterator[Diagnostic]:
             for move, state in reversed(said.items())
             if speaker.words_for(move, state) is None
         }
+        if not lexicon.base and len(unsaid) > _FEW:
+            shortest = sorted(unsaid.values(), key=lambda move: (move.size, move.key))
+            cause = f"{language} has no base lexicon, and cannot say {listing(shortest, most=_FEW)}"
+            yield _warning(
+                cause, place, "isu show en prints that of English, with yes, no and short answers, to translate"
+            )
+            unsaid = {}
         for move in sorted(unsaid.values(), key=str):
             yield _warning(
                 f"{language} cannot say {clipped(move)}", place, "add a SAY: for it, or it is printed as a term"

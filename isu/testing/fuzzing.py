@@ -9,7 +9,7 @@ from isu.agent import Agent
 from isu.model.state import State
 from isu.testing.faults import Step, diagnose, replay
 from isu.testing.scope import UNKNOWN_WORDS, Input, Scope, Space
-from isu.testing.search import Progress, Verdict, claimed
+from isu.testing.search import Progress, Verdict, claimed, unfired
 from isu.testing.spread import Workers, spread
 from isu.testing.stepper import STUMBLES, Stepper
 from isu.testing.walks import by_shape
@@ -141,7 +141,7 @@ def _shard(
             for fault in () if state else diagnose(agent, fuzzer.space, steps):
                 if fault.name not in faults and rule in (None, fault.rule):
                     faults[fault.name] = fuzzer.shrunk(steps, fault.name, rule)
-                repeats += 1
+                repeats += 20 if fault.error else 1  # a turn that spends its budget is slow
             if repeats > (200 if faults else 2_000):
                 stopped = "finding the same faults again and again"
                 break
@@ -181,7 +181,6 @@ def fuzz(
         stopped = "an interruption"
     space = Space(agent.program, _WIDE)
     reports = [one for name, steps in found.items() for one in diagnose(agent, space, steps) if one.name == name]
-    unfired = [name for name in agent.program.theory.rules if name not in fired]
     scope = f"random dialogues with up to 3 moves a turn, from seed {seed}"
     stopped = stopped or f"its budget of {turns:,} turns"
-    return Verdict(reports, None, taken, scope, stopped, 0, claimed(agent, False), unfired)
+    return Verdict(reports, None, taken, scope, stopped, 0, claimed(agent, fired, False), unfired(agent, fired))

@@ -1,7 +1,7 @@
 """A dialogue that has taken place, and its transcript."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ class Exchange:
     outcomes: list[Term] = Factory(list)
     choices: list[Option] = Factory(list)
     by_hand: bool = False  # so that a replay makes the same choices, and asks no selector
+    shown: Container[str] | None = None  # the only rules that a derivation is to show
 
     @cached_property
     def reply(self) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise, product
 from math import floor, prod
 from typing import Any, NamedTuple
@@ -103,7 +103,7 @@ class Space:
             self.kept[sort] = [member for member in members if member in free or member in self.named]
         everyone = {member for members in program.domain.individuals.values() for member in members}
         self.cut = everyone - {member for members in self.kept.values() for member in members}
-        self.terms = cache(self._terms)
+        self.terms, self.is_inside = cache(self._terms), lru_cache(maxsize=1 << 16)(self._is_inside)
 
     @cached_property
     def scores(self) -> list[float]:
@@ -179,7 +179,10 @@ class Space:
         wordless = [Input(words=UNKNOWN_WORDS), Input(score=0, words=None)] * ("INPUT" in self.program.layout.slots)
         return [Input(), *(Input(run, score) for run in runs for score in self.scores), *wordless]
 
-    def is_inside(self, term: Term) -> bool:
+    def has_sample(self, term: Term) -> bool:
+        return term in self._sampled or any(map(self.has_sample, term.args))
+
+    def _is_inside(self, term: Term) -> bool:
         return term not in self.cut and all(map(self.is_inside, term.args))
 
     def outcomes(self, request: Term, only_first: bool = False) -> list[Term]:

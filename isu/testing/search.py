@@ -3,7 +3,7 @@
 import gc
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +22,7 @@ from isu.testing.stepper import STUMBLES, Stepper
 from isu.testing.symmetry import OrderSeenError, Symmetry, WatchingCompiler, interchangeable
 
 Progress = Callable[[str], object]
+_FIRST_LOOK = 20_000  # turns, after which a search that is not over looks for a dead end
 _OVERWRITTEN = ("LATEST_SPEAKER", "LATEST_MOVES", "SCORE", "INPUT")  # by the engine, before any rule can read them
 
 
@@ -212,8 +213,18 @@ def verify(
 
 
 def _verdict(search: Search, progress: Progress) -> Verdict:
-    agent, theory = search.agent, search.agent.program.theory
-    stopped = search.run(progress=progress)
+    agent = search.agent
+    due = _FIRST_LOOK
+
+    def has_dead_end() -> bool:
+        """Looked for ever more seldom, since each look takes in the whole graph."""
+        nonlocal due
+        if search.transitions < due:
+            return False
+        due = 4 * search.transitions
+        return any(search.dead_end(goal) is not None for goal in search.reaching)
+
+    stopped = search.run(has_dead_end, progress)
     faults = list(search.faults.values())
     for goal in search.reaching if not faults and stopped != "a lack of memory" else ():
         if (number := search.dead_end(goal)) is not None:
@@ -223,15 +234,22 @@ def _verdict(search: Search, progress: Progress) -> Verdict:
     notes = [f"states that differ by swapping {', '.join(map(str, group))} count as one" for group in groups]
     if stopped and search.reaching and not faults:
         notes.append("a goal counts as reachable from every state where the search stopped")
-    unfired = [name for name in theory.rules if name not in search.stepper.compiler.fired]
-    size, names = len(search.keys), claimed(agent)
-    return Verdict(faults, size, search.transitions, str(search.space), stopped, search.depth, names, unfired, notes)
+    fired, size = search.stepper.compiler.fired, len(search.keys)
+    names, idle = claimed(agent, fired), unfired(agent, fired)
+    return Verdict(faults, size, search.transitions, str(search.space), stopped, search.depth, names, idle, notes)
 
 
-def claimed(agent: Agent, goals: bool = True) -> list[str]:
+def unfired(agent: Agent, fired: Container[str]) -> list[str]:
+    """Those of the last layer come first, since its author is the one who asks."""
+    rules = sorted(agent.theory.rules.values(), key=lambda rule: rule.span.source is not agent.theory.span.source)
+    return [rule.name.name for rule in rules if rule.name.name not in fired]
+
+
+def claimed(agent: Agent, fired: Container[str], goals: bool = True) -> list[str]:
+    """What has been put to the test."""
     theory = agent.program.theory
     names = [name for name, claim in theory.properties.items() if goals or claim.then]
-    return names + [f"the POST of {name}" for name, rule in theory.rules.items() if rule.post]
+    return names + [f"the POST of {name}" for name, rule in theory.rules.items() if rule.post and name in fired]
 
 
 class _Looking(Search):

@@ -1,7 +1,7 @@
 """Runs turns for a search: with contracts compiled in, and down any branch of `choose` and `random`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, TypeVar
 
 from isu import limits
@@ -143,13 +143,19 @@ class Stepper:
             if not self.trail.advance():
                 return
 
+    @cached_property
+    def _sampled(self) -> list[Term]:
+        return [move for move in self.space.moves if self.space.has_sample(move)] if self.space.scope.expected else []
+
     def expected(self, state: State) -> list[Term]:
         goals, is_move = self.compiler.expectation, self.agent.program.signature.fitter(self._user_moves)
         try:
-            found = dict.fromkeys(one["Move"] for one in self.compiler.find(goals, state, {})) if goals else ()
+            found = dict.fromkeys(one["Move"] for one in self.compiler.find(goals, state, {})) if goals else {}
+            # A theory cannot list the values of an open sort, but it can test those of the scope.
+            found |= dict.fromkeys(move for move in self._sampled if self.compiler.expects(move, state))
         except FAULTS as error:
             raise located(error, self.compiler) from None
-        return [move for move in found if is_move(move) and self.space.is_inside(move)]
+        return [move for move in found if self.space.is_inside(move) and is_move(move)]
 
     def inputs(self, state: State) -> list[Input]:
         if not self.space.scope.expected:

@@ -1,5 +1,5 @@
 import pytest
-from support import fired, talk, texts, theory
+from support import DOMAIN, fired, talk, texts, theory
 
 import isu
 
@@ -73,3 +73,10 @@ def test_theories_that_extend_each_other(write):
     write("b.isu", "THEORY: b EXTENDS: a")
     with pytest.raises(isu.Error, match="in a circle: a extends b extends a"):
         isu.load(write("a.isu", "THEORY: a EXTENDS: b"))
+
+
+def test_a_macro_or_an_algorithm_can_build_on_the_one_that_it_replaces(write, load):
+    body = "MACRO: note(X) EFF: push(OUT, X) U-RULE: first EFF: note(paris) U-RULE: last EFF: note(oslo)"
+    write("base.isu", theory(body, update="first").partition("DOMAIN:")[0])
+    child = "THEORY: child EXTENDS: base MACRO: note(X) EFF: note(X), push(OUT, rome) ALGORITHM: update update; last"
+    assert texts(talk(load(child + DOMAIN), "/go")[-1].state["OUT"]) == ["paris", "rome", "oslo", "rome"]

@@ -99,7 +99,7 @@ def test_an_ended_dialogue_takes_no_more():
         ("CLASS: main U-RULE: on PRE: empty(OUT) EFF: push(OUT, a) U-RULE: off EFF: pop(OUT)",
          "repeat (main; repeat test in(OUT, z))", "within 10,000 steps: on and off keep firing", "repeat (main"),
         ("U-RULE: r EFF:", "r; repeat try main", "without any rule firing", "repeat try main"),
-        ("U-RULE: r EFF: ALGORITHM: again r; again", "again", "r keeps firing", "again"),
+        ("U-RULE: r EFF: ALGORITHM: again r; again", "again", "algorithm again calls itself", "again"),
         ("DEF: p(X) IF: q(X) DEF: q(X) IF: p(X) U-RULE: r PRE: p(a) EFF:", "r",
          "DEF p and DEF q, called by rule r, may never end", ""),
         ("DEF: p(N) IF: N > 0, p(N-1) or p(N-1) U-RULE: r PRE: p(99) EFF:", "r", "200,000 times", ""),
@@ -191,3 +191,9 @@ def test_the_same_seed_gives_the_same_dialogue_under_any_hash_seed(write):
         subprocess.check_output(line, input=b"\n" * 9, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "123"
     }
     assert len(outputs) == 1
+
+
+def test_conditions_with_too_many_solutions_are_stopped(load):
+    loops = ", ".join(f"individual(X{n})" for n in range(18))
+    with pytest.raises(isu.Error, match="in rule slow: conditions were tried in more than"):
+        talk(load(theory(f"U-RULE: slow PRE: {loops}, X0 != X0 EFF:", update="slow")), "/go")

@@ -22,6 +22,8 @@ MAYBE: answer(dest(rome)) = "eternal"
 WORDS: perth-au = "Perth"  WORDS: perth-uk = "Perth"  WORDS: may-month = "May"
 LANGUAGE: de
 LANGUAGE: zh
+LANGUAGE: fr
+HEAR: answer(X) = "{X}"
 """
 
 
@@ -119,3 +121,10 @@ def test_check_reports_what_is_ambiguous_or_cannot_be_said(command, write, findi
     path = write("d.isu", DOMAIN + 'LANGUAGE: en HEAR: greet = "Hello, there" HEAR: quit = "hello there"')
     status, out, _ = command("check", path)
     assert (status, finding in out) == (0, True), out
+
+
+@pytest.mark.parametrize(
+    ("words", "value"), [("9h30", "time(9, 30)"), ("à 9 h 30", "time(9, 30)"), ("1\u202f200 euros", "1200")]
+)
+def test_french_hours_and_thousands(load, words, value):
+    assert texts(talk(load(DOMAIN, language="fr"), words)[-1].heard) == [f"answer({value})"]

@@ -165,3 +165,14 @@ def test_a_file_that_is_no_database(load, write):
     write("t.db", CLEAN)
     with pytest.raises(isu.Error, match="cannot be read as an SQLite database"):
         load(ASKING + 'TABLE: "t.db"')
+
+
+def test_a_result_does_not_outlive_a_column_that_its_plan_never_asks_about(write, load):
+    write("t.csv", "dest,day,price\nparis,monday,5\nparis,friday,7\noslo,monday,9\n")
+    agent = load(
+        """DOMAIN: d USES: ibis3 SORT: city = paris | oslo SORT: day = monday | friday
+        PRED: dest(city), day(day), price(int), open TABLE: "t.csv"
+        PLAN: ?x.price(x) = [findout(?x.dest(x)), consultDB(?x.price(x))] PLAN: ?open = [findout(?x.day(x))]"""
+    )
+    *_, priced, _, last = talk(agent, "/ask(?x.price(x))", "/answer(oslo)", "/ask(?open)", "/answer(friday)")
+    assert "price(9)" in texts(priced.state["SHARED.COM"]) and "price(9)" not in texts(last.state["SHARED.COM"])

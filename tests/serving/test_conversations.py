@@ -45,7 +45,8 @@ def test_a_repeated_id_gets_the_stored_reply():
 def test_a_turn_reads_no_more_of_the_store_as_the_conversation_grows():
     class Frugal(MemoryStore):
         def log(self, conversation, start=0):
-            assert len(found := super().log(conversation, start)) <= 1
+            found = super().log(conversation, start)
+            assert len(found) <= 1
             return found
 
     served = Conversations(isu.load("travel"), Frugal())

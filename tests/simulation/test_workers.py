@@ -1,10 +1,13 @@
 """The same seed gives the same result here, on two cores, and on a cluster."""
 
+from functools import cache
+
 import pytest
 from distributed import LocalCluster
 
 import isu
 from isu import selectors
+from isu.selectors import training
 from isu.simulation import Habits, Simulator, simulate
 from isu.testing import fuzz, fuzzing
 
@@ -33,10 +36,14 @@ def test_fuzzing(workers, write, monkeypatch):
     assert here.faults and str(here) == str(there)
 
 
-def test_self_play(workers):
-    simulator = Simulator(isu.load("bargain"))
-    here, there = (selectors.train_planner(simulator, dialogues=130, rounds=1, workers=one) for one in (1, workers))
-    assert here.to_json() == there.to_json()
+@cache
+def self_played(workers):
+    return selectors.train_planner(Simulator(isu.load("bargain")), dialogues=24, rounds=1, workers=workers).to_json()
+
+
+def test_self_play(workers, monkeypatch):
+    monkeypatch.setattr(training, "_BATCH", 10)
+    assert self_played(1) == self_played(workers)
 
 
 def test_a_worker_that_finds_other_rules_says_so(workers, write):

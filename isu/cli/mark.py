@@ -1,0 +1,36 @@
+"""`isu mark`: a table of marks for the answers to an exercise."""
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from isu.cli.inputs import expand, resources
+from isu.cli.output import complain, emit, progress, show
+from isu.errors import clipped, counted
+from isu.render.spreadsheets import as_csv
+from isu.render.trials import table
+from isu.saving import require_free, write_new
+from isu.testing.marking import FILE, SECONDS, Exercise, Mark, answers_in
+
+
+def run(args: Namespace) -> int:
+    require_free(args.out)
+    checks, answers = expand([args.exercise], ".dialogue"), answers_in(Path(args.answers))
+    checks = [path for path in checks if not path.resolve().is_relative_to(Path(args.answers).resolve())]
+    exercise, marks = Exercise(Path(args.exercise), checks, args.file or FILE, resources(args.resources)), list[Mark]()
+    with suppress(KeyboardInterrupt), progress() as update:
+        for answer in answers:
+            update(f"{len(marks)} of {len(answers)} answers")
+            marks.append(exercise.mark(answer, args.seconds or SECONDS))
+    total = len(exercise.titles)
+    if args.json:
+        emit({"checks": exercise.titles, "answers": [mark._asdict() for mark in marks]})
+    else:
+        rows = [[one.answer, f"{sum(one.passed)}/{total}", clipped(next(iter(one.notes), ""), 80)] for one in marks]
+        show("\n".join(line.rstrip() for line in table(rows)))
+        show(f"{sum(all(one.passed) for one in marks)} of {counted(len(marks), 'answer')} passed every check")
+    if args.out:
+        cells = [[one.answer, sum(one.passed), total, *map(int, one.passed), "; ".join(one.notes)] for one in marks]
+        text = as_csv([["answer", "passed", "of", *exercise.titles, "notes"], *cells])
+        complain(f"saved as {write_new(args.out, lambda _: text, suffix='.csv')}")
+    return 0 if len(marks) == len(answers) else 130

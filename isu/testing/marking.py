@@ -1,0 +1,159 @@
+"""Runs an exercise's checks on students' answers. Only their theories count: all else is the exercise's own."""
+
+import _thread
+import signal
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Timer
+from typing import NamedTuple
+
+from attrs import evolve
+
+from isu import files, shipped
+from isu.agent import Agent
+from isu.errors import Error, UnreadableError, clipped, listing
+from isu.resources.world import Resources
+from isu.syntax import tree
+from isu.syntax.printer import written
+from isu.testing.transcripts import Failure, Suite, open_suite, run_dialogue
+from isu.turn import reply
+
+FILE, SECONDS = "exercise.isu", 10
+
+
+class Mark(NamedTuple):
+    answer: str
+    passed: Sequence[bool]  # for each check
+    notes: Sequence[str]
+
+
+class _TimeUp(BaseException):
+    """No handler of a turn's errors is to catch it."""
+
+
+@contextmanager
+def _within(seconds: float) -> Iterator[None]:
+    """By a signal that the interpreter only simulates, so that it works on Windows too."""
+    is_running = True
+
+    def stop(*_: object) -> None:
+        if is_running:
+            raise _TimeUp
+
+    old, timer = signal.signal(signal.SIGABRT, stop), Timer(seconds, _thread.interrupt_main, [signal.SIGABRT])
+    timer.start()
+    try:
+        yield
+    finally:
+        is_running = False
+        timer.cancel()
+        timer.join()
+        signal.signal(signal.SIGABRT, old)
+
+
+def answers_in(folder: Path) -> list[Path]:
+    """A file or a folder for each student."""
+    if not folder.is_dir() or not (found := [path for path in sorted(folder.iterdir()) if _is_meant(path)]):
+        raise UnreadableError(f"{folder} is no folder of answers", fix="it has a file or a folder for each student")
+    return found
+
+
+def _is_meant(path: Path) -> bool:
+    return not path.name.startswith((".", "__MACOSX"))
+
+
+def _own_name(path: Path) -> str:
+    """Notepad adds .txt to a name."""
+    return path.name.removesuffix(".txt")
+
+
+class Exercise:
+    def __init__(self, folder: Path, checks: Sequence[Path], file: str, resources: Resources) -> None:
+        self._folder, self._paths, self._file, self._resources = folder, checks, folder / file, resources
+        if not self._file.is_file():
+            raise UnreadableError(f"there is no {self._file} for the answers to replace", fix="name that with --file")
+        self._given = self._suites()
+        if not any(self._is_used(suite.agent) for suite in self._given):
+            raise Error(f"no check runs {self._file}, so every answer would get the same mark")
+        dialogues = [
+            (path, one) for path, suite in zip(checks, self._given, strict=True) for one in suite.transcript.dialogues
+        ]
+        self.titles = [one.title or f"{path.name}:{one.span.line}" for path, one in dialogues]
+
+    def _suites(self) -> list[Suite]:
+        return [open_suite(path, resources=self._resources) for path in self._paths]
+
+    def _is_used(self, agent: Agent) -> bool:
+        used = (*agent.loaded.theory_paths, *files.domain_files(agent.loaded.domain_path))
+        return self._file.resolve() in map(Path.resolve, used)
+
+    def mark(self, answer: Path, seconds: float = SECONDS) -> Mark:
+        """Each check has so many `seconds`, and so has loading."""
+        notes = list[str]()
+        try:
+            with _within(seconds), files.drafted(self._texts(answer, notes)):
+                pairs = zip(self._suites(), self._given, strict=True)
+                suites = [evolve(own, agent=self._held_to(own.agent, given.agent, notes)) for own, given in pairs]
+        except (Error, _TimeUp) as error:
+            cause = _told(error) if isinstance(error, Error) else f"it did not load within {seconds:g} s"
+            return Mark(answer.name, [False] * len(self.titles), [*notes, cause])
+        passed = []
+        for title, (suite, dialogue) in zip(
+            self.titles, ((s, d) for s in suites for d in s.transcript.dialogues), strict=True
+        ):
+            try:
+                with _within(seconds):
+                    trouble = (failure := run_dialogue(suite, dialogue)) and _failed(failure)
+            except _TimeUp:
+                trouble = f"it took more than {seconds:g} s"
+            passed.append(not trouble)
+            notes += [f"{title}: {trouble}"] * bool(trouble)
+        return Mark(answer.name, passed, [*dict.fromkeys(notes)])
+
+    def _texts(self, answer: Path, notes: list[str]) -> Mapping[Path, str]:
+        """The answer in place of the exercise's file, and beside it any other theories that the student wrote."""
+        found = [path for path in sorted(answer.rglob("*")) or [answer] if path.is_file() and _is_meant(path)]
+        paths = [files.within(answer.parent, str(path.relative_to(answer.parent)), None) for path in found]
+        sources = [path for path in paths if _own_name(path).lower().endswith(".isu")]
+        named = [path for path in sources if _own_name(path).casefold() == self._file.name.casefold()]
+        taken = {path.name for folder in (self._folder, shipped.THEORIES) for path in files.isu_files(folder)}
+        others = [path for path in sources if path not in named and (_own_name(path) not in taken or path == answer)]
+        if len(mains := named or others) != 1:
+            cause = f"it is not clear which of {listing(path.name for path in mains)} is the answer"
+            raise Error(
+                cause if mains else f"there is no answer among {listing(path.name for path in paths) or 'no files'}"
+            )
+        notes += (f"{path.name} is not used" for path in sources if path not in named and path not in others)
+        texts = {self._folder / _own_name(path): files.read(path) for path in others if path not in mains}
+        return texts | {self._file: files.read(mains[0])}
+
+    def _held_to(self, agent: Agent, given: Agent, notes: list[str]) -> Agent:
+        """An answer cannot switch off the properties that judge it."""
+        properties = dict(agent.theory.properties)
+        for name, claim in given.theory.properties.items():
+            if name not in properties or _text(properties[name]) != _text(claim):
+                notes.append(f"it drops or changes {name}, which is checked all the same")
+                agent.program.check((*claim.given, *claim.then))
+                properties[name] = claim
+        return agent.with_theory(evolve(agent.theory, properties=properties))
+
+
+def _text(claim: tree.Property) -> list[list[str]]:
+    return [[*map(written, part)] for part in (claim.given, claim.then)]
+
+
+def _told(error: Error) -> str:
+    return f"{error.place.brief}: {error.cause}" if error.place else error.cause
+
+
+def _failed(failure: Failure) -> str:
+    if expected := failure.expected:
+        actual = reply(failure.turns, expected.words is not None)
+        return f"expected {str(expected) or 'silence'}, but got {str(actual) or 'silence'}"
+    if failure.fault.cause.startswith("this does not hold") and failure.fault.place:
+        return f"{failure.fault.place.text} does not hold"
+    is_error = failure.fault.cause == "this turn ended in an error"
+    return clipped(
+        (failure.fault.fix or "").partition("\n")[0].partition("error: ")[2] if is_error else failure.fault.cause
+    )
