@@ -107,6 +107,10 @@ class Agent:
     def selector(self) -> Selector | None:
         return self._selector
 
+    @property
+    def reads_past(self) -> bool:
+        return bool(self._selector or self.detector)
+
     def with_language(self, interpreter: Interpreter | None = None, phraser: Phraser | None = None) -> "Agent":
         """The same agent with other ways from words to moves, or back."""
         twin = copy(self)

@@ -1,3 +1,4 @@
+import os
 import textwrap
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 import isu
 from isu.cli.main import main
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests are spread over the cores already
 pytest_plugins = ["servers"]
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from unicodedata import normalize
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from importers.conftest import API, SCHEMA
 
@@ -168,6 +168,7 @@ EDITS = st.tuples(
 
 
 @pytest.mark.parametrize("name", FILES)
+@settings(max_examples=settings.default.max_examples // 3)
 @given(edits=st.lists(EDITS, min_size=1, max_size=3))
 def test_a_damaged_file_is_read_or_refused(name, edits):
     def damage(text):

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 from attrs import Factory, define, evolve, frozen
 
+from isu import limits
 from isu.analysis.report import Report
 from isu.errors import Error, Span, clipped, suggest
 from isu.model.display import Displayed
@@ -126,7 +127,11 @@ class Layer:
         theory = self.theory
         match declaration:
             case tree.Clause():
-                theory.definitions.setdefault(declaration.head.key, []).append(declaration)
+                (clauses := theory.definitions.setdefault(declaration.head.key, [])).append(declaration)
+                if len(clauses) > limits.CLAUSES:
+                    raise Error(
+                        f"a relation can have at most {limits.CLAUSES:,} clauses", declaration.span, "use a TABLE"
+                    )
             case tree.Init():
                 theory.inits.append(declaration)
             case tree.Macro(head=head) if self.is_new("MACRO", head.name, head.span):
@@ -208,6 +213,8 @@ class Layer:
     def add_rule(self, rule: tree.Rule) -> None:
         name, classes = rule.name.name, self.theory.classes
         self.theory.rules[name] = rule
+        if len(self.theory.rules) > limits.RULES:
+            raise Error(f"a theory can have at most {limits.RULES:,} rules", rule.name.span)
         if self.current and name not in classes[self.current]:
             self.unlist(name)
             classes[self.current].append(name)

@@ -237,6 +237,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Error as error:
         complain(error)
         return 2
+    except MemoryError:
+        complain(Error("this needs more memory than there is", fix="try a smaller input"))
+        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:

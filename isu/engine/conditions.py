@@ -28,7 +28,7 @@ from isu.syntax import tree
 LookUp: TypeAlias = Callable[[Work, Term, Sequence[Term]], Iterable[Term]]
 
 _MOST_LOOPS = 8  # in one function; Python allows 20, and effects need some
-_FREE_LOOPS = 2
+_FREE_LOOPS, _FREE_CALLS = 2, 5  # the depth up to which nothing is counted
 _MOST_KEPT = 32
 
 
@@ -37,6 +37,7 @@ class ConditionCompiler(PlaceCompiler):
         super().__init__(program)
         self._look_up = look_up
         self._callees = cache(partial(modes.callees, definitions=self.theory.definitions))
+        self._height = cache(self._height_of)
         self._inlining = 0  # how deep; each level could double the code
         self._deep: set[tree.Condition] = set()  # in loops of another function
         self._cached: dict[Key, bool] = {}
@@ -232,11 +233,29 @@ class ConditionCompiler(PlaceCompiler):
             f.line(f"d += 1; s[{CALLS}] -= 1")
             stop = f"raise {self.call(EndlessError, 'd')}"
             f.line(f"if d > {limits.RECURSION} or s[{CALLS}] < 0: {stop}", clauses[0].head.span)
+        else:
+            self.charge(f, key)
         inputs = [modes.parameter(index) for index, known in enumerate(mode) if known]
         outputs = [modes.parameter(index) for index, known in enumerate(mode) if not known]
         self._write([modes.unfold(clause, mode) for clause in clauses], inputs, outputs or None, f)
         if self.is_cached(key):
             f.wrap = _remembered_solutions if outputs else _remembered_test
+
+    def charge(self, f: Function, callee: Key | str) -> None:
+        """A relation, or a macro by its name, that stands on a long chain of others pays for those at its foot too."""
+        if self._height(callee) > _FREE_CALLS:
+            f.line(self.call(try_again, "s", str(2**_FREE_CALLS)))
+
+    def _height_of(self, callee: Key | str) -> int:
+        theory = self.theory
+        if isinstance(callee, str):
+            nodes = tree.walk(*theory.macros[callee].effects)
+            below: set[Any] = {node.name for node in nodes if isinstance(node, tree.Call)} & theory.macros.keys()
+        else:
+            nodes = tree.walk(*(goal for clause in theory.definitions[callee] for goal in clause.body))
+            called = {node.key for node in nodes if isinstance(node, tree.Call)} & theory.definitions.keys()
+            below = {key for key in called if not self._recurses(key)}
+        return 1 + max(map(self._height, below), default=0)
 
     def is_cached(self, key: Key) -> bool:
         """A DEF is remembered if it does not read the state, and cannot spend the turn's budget."""

@@ -28,6 +28,7 @@ class EffectCompiler(ConditionCompiler):
                 self.operation(f, effect, place, scope)
             elif isinstance(effect, tree.Call):
                 macro = self.theory.macros[effect.name]
+                self.charge(f, effect.name)
                 name = self.action(macro.effects, tree.variables(*macro.head.args))
                 f.line(name + packed(["s", *(self.build(arg, scope) for arg in effect.args)]), effect.span)
             elif f.depth > _DEEPEST:

@@ -14,12 +14,12 @@ STEPS, CALLS, RUN = -3, -2, -1
 BUDGETS = (limits.STEPS, limits.CALLS)
 
 
-def try_again(s: Work) -> bool:
-    """Many conditions that each have several solutions take exponential time. They share the budget for calls."""
-    s[CALLS] -= limits.CALLS / limits.TRIES
+def try_again(s: Work, tries: int = 1) -> bool:
+    """Nested loops and long chains of calls can take exponential time. They share the budget for recursion."""
+    s[CALLS] -= tries * limits.CALLS / limits.TRIES
     if s[CALLS] < 0:
         fix = "put the conditions that can fail before those that have many solutions"
-        raise Error(f"conditions were tried in more than {limits.TRIES:,} ways in one turn", fix=fix)
+        raise Error(f"the turn has tried more than {limits.TRIES:,} ways", fix=fix)
     return True
 
 

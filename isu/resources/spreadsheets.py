@@ -20,6 +20,8 @@ _HEADER_WITHIN = 20  # lines; a spreadsheet often has a title above its table
 def read_csv(name: tree.Pattern, folder: Path, program: Program, report: Report) -> dict[str, Column]:
     path = within(folder, name.name, name.span)
     text = read(path, limits.TABLE_BYTES, name.span)
+    if text.count("\n") > limits.ROWS:
+        raise Error(f"{path.name} has more than {limits.ROWS:,} lines", name.span, "look it up with a function instead")
     source, predicates = Source(str(path), text), {folded(p): p for p in program.domain.predicates}
     try:
         delimiter, skipped = _find_header(text, predicates)

@@ -38,7 +38,7 @@ class Session:
 
     @property
     def _past(self) -> Sequence[Turn]:
-        return self.turns if self.agent.selector or self.agent.detector else ()
+        return self.turns if self.agent.reads_past else ()
 
     @property
     def _speaker(self) -> Agent:

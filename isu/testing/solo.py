@@ -4,7 +4,7 @@ from contextlib import suppress
 from random import Random
 
 from attrs import frozen
-from hypothesis import HealthCheck, find, settings
+from hypothesis import HealthCheck, Phase, find, settings
 from hypothesis.errors import NoSuchExample
 
 from isu.agent import Agent
@@ -17,6 +17,8 @@ from isu.model.state import State
 from isu.testing.faults import COMPLETES
 from isu.testing.properties import broken_contract, broken_invariant
 from isu.testing.strategies import states_for
+
+_PHASES = Phase.generate, Phase.shrink  # Hypothesis's explanations would take longer than both, and are not shown
 
 
 @frozen(eq=False, repr=False)
@@ -53,7 +55,9 @@ def _suspicions(agent: Agent, name: str, state: State, explainer: Explainer) -> 
 def try_alone(agent: Agent, name: str, examples: int = 300, seed: int = 0) -> list[Suspicion]:
     """For each property that the rule can break, a small state from which it does."""
     explainer, strategy, found = Explainer(agent.compiler), states_for(agent, name), dict[str, Suspicion]()
-    options = settings(max_examples=examples, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+    options = settings(
+        max_examples=examples, database=None, phases=_PHASES, deadline=None, suppress_health_check=list(HealthCheck)
+    )
 
     def new(state: State) -> list[Suspicion]:
         return [one for one in _suspicions(agent, name, state, explainer) if one.name not in found]

@@ -142,6 +142,8 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
             watch(turn)
         if suite.mode == "replay" and turns[-1].done and exchange is not dialogue.exchanges[-1]:
             break
+        if not suite.agent.reads_past:
+            past.clear()
         past += turns
     return None
 

@@ -193,7 +193,18 @@ def test_the_same_seed_gives_the_same_dialogue_under_any_hash_seed(write):
     assert len(outputs) == 1
 
 
-def test_conditions_with_too_many_solutions_are_stopped(load):
-    loops = ", ".join(f"individual(X{n})" for n in range(18))
-    with pytest.raises(isu.Error, match="in rule slow: conditions were tried in more than"):
-        talk(load(theory(f"U-RULE: slow PRE: {loops}, X0 != X0 EFF:", update="slow")), "/go")
+@pytest.mark.parametrize(
+    "body",
+    [
+        "U-RULE: slow PRE: " + "".join(f"individual(X{n}), " for n in range(18)) + "X0 != X0 EFF:",
+        "U-RULE: slow PRE: d40 EFF: DEF: d0 IF: val(COUNT, 1) "
+        + "".join(f"DEF: d{n + 1} IF: d{n} or d{n} " for n in range(40)),
+        "U-RULE: slow EFF: m40 MACRO: m0 EFF: clear(OUT) "
+        + "".join(f"MACRO: m{n + 1} EFF: m{n}, m{n} " for n in range(40)),
+    ],
+    ids=["loops", "relations", "macros"],
+)
+def test_what_would_take_exponential_time_is_stopped(load, monkeypatch, body):
+    monkeypatch.setattr(isu.limits, "TRIES", 10_000)
+    with pytest.raises(isu.Error, match="the turn has tried more than"):
+        talk(load(theory(body, update="slow")), "/go")

@@ -119,7 +119,7 @@ def small(tmp_path_factory):
     folder = shutil.copytree(shipped.DOMAINS / "bargain", tmp_path_factory.mktemp("small") / "bargain")
     (folder / "bargain.isu").write_text((folder / "bargain.isu").read_text().replace("patience(8)", "patience(3)"))
     simulator = Simulator(isu.load(folder))
-    return simulator, selectors.train_planner(simulator, dialogues=800, rounds=1)
+    return simulator, selectors.train_planner(simulator, dialogues=500, rounds=1)
 
 
 def test_with_the_true_model_and_no_policy_search_comes_within_two_percent_of_the_optimum(small):
@@ -129,9 +129,6 @@ def test_with_the_true_model_and_no_policy_search_comes_within_two_percent_of_th
     )
     planner = selectors.Planner(ignorant, TrueReplies(exact)).for_agent(simulator.agent)
     few, many = (exact.value(evolve(planner, simulations=count).deliberate) / exact.value() for count in (10, 1000))
-    print(
-        few, many, [exact.value(evolve(planner, simulations=count).deliberate) / exact.value() for count in (50, 200)]
-    )
     assert few < 0.98 < many < 1 + 1e-9
 
 

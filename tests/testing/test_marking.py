@@ -3,7 +3,7 @@ import csv
 import pytest
 from damage import NEVER_ENDS, NEVER_PUSHES
 
-from isu import shipped
+from isu import limits, shipped
 
 RIGHT = "THEORY: exercise EXTENDS: qud\n"
 CHECKS = """
@@ -15,9 +15,9 @@ CHECKS = """
     U> Paris
     S> /ask(?x.depart-city(x))
 """
-# Each level tries the one below for every pair of individuals, and no budget counts that.
+# Each level tries the one below for every pair of individuals.
 SLOW = "".join(f"DEF: d{n + 1}(A) IF: individual(A), individual(B), d{n}(A), empty(SHARED.BEL)\n" for n in range(20))
-SLOW += "DEF: d0(A) IF: A != A\nCLASS: integrate U-RULE: slow PRE: val(LATEST_SPEAKER, usr), d20(_) EFF:"
+SLOW += "DEF: d0(A) IF: A != A\nU-RULE: slow BEFORE: integrateSysAsk PRE: val(LATEST_SPEAKER, usr), d20(_) EFF:"
 
 
 @pytest.fixture
@@ -35,7 +35,8 @@ def marks(write, command, tmp_path):
     return marks
 
 
-def test_each_answer_gets_a_row_whatever_it_does(marks):
+def test_each_answer_gets_a_row_whatever_it_does(marks, monkeypatch):
+    monkeypatch.setattr(limits, "TRIES", 10**15)
     qud = (shipped.THEORIES / "qud.isu").read_text()
     found = marks(
         {
