@@ -57,12 +57,12 @@ class Agent:
     """A theory at work in a domain. It holds no dialogue, so it can serve any number at once."""
 
     def __init__(
-        self, loaded: files.Loaded, language: str | None, resources: Resources, is_own_theory: bool, today: date | None
+        self, loaded: files.Loaded, language: str | None, resources: Resources, has_own_theory: bool, today: date | None
     ) -> None:
-        self.loaded, self.has_own_theory, self.today = loaded, is_own_theory, today
+        self.loaded, self.has_own_theory, self.today = loaded, has_own_theory, today
         self.program = program = loaded.program
         self.lexicons = {
-            name: Lexicon(program, name, loaded.report, is_own_theory) for name in program.languages or ["en"]
+            name: Lexicon(program, name, loaded.report, has_own_theory) for name in program.languages or ["en"]
         }
         tables = open_tables(program, loaded.report)
         self.warnings: Sequence[Diagnostic] = loaded.report.settle()
@@ -89,11 +89,11 @@ class Agent:
         twin.program = evolve(self.program, theory=theory)
         twin._compile()
         twin.hearer = self.hearer
-        return twin
+        return twin.with_language(phraser=self.phraser)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process loads the same files again. The hooks must be picklable themselves."""
-        loaded, hooks = self.loaded, (self._selector, self.detector, self.interpreter, self.phraser)
+        loaded, hooks = self.loaded, (self._selector, self.detector, self.performer, self.interpreter, self.phraser)
         theory = None if self.has_own_theory else loaded.theory_paths[-1].absolute()
         source = loaded.domain_path.absolute(), theory, self.lexicon.language, self.today, self.program.fingerprint
         return _loaded_again, (self._token, source, self.world.functions, hooks)
@@ -315,7 +315,8 @@ def _loaded_again(token: bytes, source: tuple[Any, ...], resources: Resources, h
         agent = _RELOADED[token] = Agent(files.open_program(domain, theory), language, resources, not theory, today)
     if agent.program.fingerprint != fingerprint:
         raise Error(f"another process finds other rules in {theory or domain}", fix="give every worker the same files")
-    return agent.with_selector(hooks[0]).with_detector(hooks[1]).with_language(*hooks[2:])
+    selector, detector, performer, *wording = hooks
+    return agent.with_selector(selector).with_detector(detector).with_performer(performer).with_language(*wording)
 
 
 def open_agent(

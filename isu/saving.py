@@ -32,7 +32,7 @@ def write_new(
 
 def require_free(*names: str | None) -> None:
     """Before long work, whose result would otherwise have nowhere to go."""
-    for name in filter(None, names):
+    for name in map(os.path.expanduser, filter(None, names)):
         if os.path.lexists(name):
             raise Error(f"{name} is already there, and stays as it is", fix="choose another name")
         if not os.path.isdir(Path(name).parent):

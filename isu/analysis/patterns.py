@@ -142,7 +142,7 @@ class PatternChecker:
             if node.kind is Kind.WH and isinstance(arg, tree.Variable):
                 self.term(arg, t.PREDICATE, "a wh-question takes", scope, binds)
             elif node.kind is Kind.WH and isinstance(arg, tree.Pattern):
-                self._asked_about(arg, type_, why)
+                self._asked_about(arg, type_)
             else:
                 inner = {Kind.POLAR: "? takes", Kind.NEGATION: "~ takes"}.get(node.kind, why)
                 self.term(arg, type_, inner, scope, binds)
@@ -164,7 +164,7 @@ class PatternChecker:
         shapes = self.signature.extent(whole).shapes.get(node.tag)
         return self.signature.arguments(shapes[0], node.args) if shapes else [ANY] * len(node.args)
 
-    def _asked_about(self, predicate: tree.Pattern, wanted: Type, why: str) -> None:
+    def _asked_about(self, predicate: tree.Pattern, wanted: Type) -> None:
         extent, name = self.signature.extent(wanted), predicate.name
         if predicate.ground in extent.members or ANY in extent.names:
             return

@@ -32,6 +32,7 @@ class Theory(Displayed):
     algorithms: dict[str, tree.Algorithm] = Factory(dict)
     properties: dict[str, tree.Property] = Factory(dict)
     user: tree.Statement | None = None
+    kept: dict[str, str] = Factory(dict)  # the names under which replaced macros and algorithms live on
     inits: list[tree.Init] = Factory(list)
 
     @property
@@ -111,9 +112,12 @@ class Layer:
         self.theory, self.report = theory, report
         self.declared: dict[tuple[str, str], Span] = {}
         self.current: str | None = None
+        self.taken: set[str] = set()
         self.placements: list[tuple[tree.Heading, str | None]] = []
 
     def lay(self, declarations: Sequence[tree.Declaration]) -> None:
+        names = (one.head if isinstance(one, tree.Macro) else getattr(one, "name", None) for one in declarations)
+        self.taken = {*self.theory.callables, *self.theory.macros, *(one.name for one in names if one)}
         for declaration in declarations:
             self.declare(declaration)
         # Last, so that a rule can be placed beside one that comes later in the file.
@@ -154,7 +158,7 @@ class Layer:
         """In what replaces a macro or an algorithm, its own name stands for the one that it replaces."""
         if not (old := known.get(name)):
             return new
-        kept = next(other for number in count(1) if (other := f"{name}_{number}") not in known)
+        kept = next(other for number in count(1) if (other := f"{name}_{number}") not in self.taken)
         if isinstance(new, tree.Macro):
             new, old = (
                 evolve(new, effects=_renamed(new.effects, name, kept)),
@@ -166,6 +170,8 @@ class Layer:
             calls, old = [new.body], evolve(old, name=evolve(old.name, name=kept))
         if any(isinstance(node, tree.Name | tree.Call) and node.name == kept for node in tree.walk(*calls)):
             known[kept] = old
+            self.theory.kept[kept] = name
+            self.taken.add(kept)
         return new
 
     def add_statement(self, statement: tree.Statement) -> None:
@@ -194,6 +200,10 @@ class Layer:
                 self.report.error("GIVEN: lists relations with their types, like invalid(PROP)", item.span)
 
     def is_new(self, kind: str, name: str, span: Span) -> bool:
+        if name in self.theory.kept:
+            self.report.error(
+                f"{name} stands for the {self.theory.kept[name]} that a layer has replaced", span, "rename this"
+            )
         first = self.declared.setdefault((kind, name), span)
         if first is not span:
             self.report.error(

@@ -12,10 +12,10 @@ from attrs import evolve
 
 from isu import limits
 from isu.agent import Agent, open_agent
-from isu.cli.inputs import resources, with_hooks
+from isu.cli.inputs import USER_OPTIONS, resources, with_hooks
 from isu.cli.output import complain, emit, show
 from isu.engine.choices import Choice, Option
-from isu.errors import Error, counted, printable, suggest
+from isu.errors import Error, clipped, counted, printable, suggest
 from isu.syntax.parser import parse_term
 from isu.testing.session import Session, first_difference
 from isu.turn import Turn, origin, reply
@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
 
         Practice(args).run()
         return 0
-    for name in ("user", "profiles", "noise", "over_answering", "changes", "indifference", "patience", "longest"):
+    for name in USER_OPTIONS:
         if getattr(args, name) is not None:
             raise Error(f"--{name.replace('_', '-')} is for a simulated user", fix="add --as system")
     Chat(args).run()
@@ -94,10 +94,9 @@ class Chat:
         elif len(line) == limits.FILE_BYTES:
             while (rest := sys.stdin.readline(limits.FILE_BYTES)) and not rest.endswith("\n"):
                 pass
-        if len(line := line.strip()) > limits.LINE_CHARACTERS:
-            raise Error(f"a line can have at most {limits.LINE_CHARACTERS:,} characters")
+        line = line.strip()
         if not self.is_live and not self.args.json:
-            show(f"{prompt}{line}".rstrip())
+            show(clipped(f"{prompt}{line}".rstrip(), limits.LINE_CHARACTERS))
         return line
 
     def _handle(self, line: str) -> None:

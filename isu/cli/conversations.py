@@ -8,7 +8,7 @@ from isu.agent import open_agent
 from isu.cli.inputs import store_of
 from isu.cli.output import complain, emit, show
 from isu.errors import Error, counted
-from isu.render.trials import table
+from isu.render.tables import table
 from isu.saving import write_new
 from isu.serving import export
 from isu.serving.conversations import read_log
@@ -46,9 +46,9 @@ def run(args: Namespace) -> int:
             for name, log in logs.items()
         ]
         cells = [["id", "began", "turns", "troubles"], *([*map(str, row.values())] for row in rows)]
-        emit(rows) if args.json else show("\n".join(line.rstrip() for line in table(cells)))
+        emit(rows) if args.json else show("\n".join(table(cells)))
     elif args.out and Path(args.out).suffix == ".csv":
-        show(f"wrote {write_new(args.out, lambda _: export.table(logs))}")
+        show(f"wrote {write_new(args.out, lambda _: export.spreadsheet(logs))}")
     elif args.out and args.domain:
         agent, folder = open_agent(args.domain, theory=args.theory, language=args.language), Path(args.out)
         for name in [name for name, log in logs.items() if {one.domain for one in log} != {agent.program.domain.name}]:

@@ -11,8 +11,6 @@ from isu.render.scores import evaluation_lines
 
 
 def run(args: Namespace) -> int:
-    if args.format != "star":
-        raise Error("only STAR is a corpus to score on", fix="isu test runs the test stories of an imported assistant")
     if args.zero_shot and (args.fold is not None or args.everything):
         raise Error("--zero-shot holds out a domain or a task, and takes neither --fold nor --everything")
     gc.disable()  # millions of lasting objects are made, and each sweep would visit them all
@@ -27,5 +25,5 @@ def run(args: Namespace) -> int:
                 report = seen_tasks(corpus, args.fold or 0, args.everything, args.seed or 0, update)
     finally:
         gc.enable()
-    emit(report) if args.json else show("\n".join(line.rstrip() for line in evaluation_lines(report)))
+    emit(report) if args.json else show("\n".join(evaluation_lines(report)))
     return 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from isu.llm import Endpoint
     from isu.serving.stores import Store
 
+USER_OPTIONS = ("user", "profiles", "noise", "over_answering", "changes", "indifference", "patience", "longest")
 _SYSTEM_ROLES, _SIMULATED_ROLES = ("interpret", "phrase", "select"), ("user", "judge")
 
 

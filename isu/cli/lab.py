@@ -11,6 +11,7 @@ from isu import files
 from isu.agent import Agent, open_agent
 from isu.cli.inputs import resources, with_hooks
 from isu.cli.output import show
+from isu.errors import listing
 from isu.lab.project import Project
 from isu.lab.server import Server
 from isu.lab.workbench import Workbench
@@ -30,5 +31,9 @@ def run(args: Namespace) -> int:
         show(f"The workbench is at {server.address}\nIt saves in {project.folder}. Ctrl-C ends it.")
         if not args.no_browser:
             Thread(target=webbrowser.open, args=(server.address,), daemon=True).start()
-        server.serve_forever()
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()
+        if project.drafts:
+            show(f"{listing(path.name for path in project.drafts)} would lose unsaved edits. Ctrl-C again ends it.")
+            server.serve_forever()
     return 0

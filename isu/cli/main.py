@@ -83,7 +83,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--path": {"metavar": "PATH", "action": "append", "help": "show these parts of the state, such as SHARED.QUD"},
     "--only": {"metavar": "MOVES", "help": "of the user's moves, only those of these names, such as answer,quit"},
     "--format": {"choices": ["latex", "svg", "html"], "help": "by default, that of --out, or else latex"},
-    "--out": {"metavar": "FILE", "help": "where to write"},
+    "--out": {"metavar": "PATH", "help": "where to write"},
     "--standalone": {"action": "store_true", "help": "a whole LaTeX document, in place of a piece to \\input"},
     "--width": {"metavar": "N", "type": _count, "help": "break lines at about so many characters (80)"},
     "--port": {"metavar": "N", "type": _count, "help": "the port on this computer (lab: any free one; serve: 5005)"},
@@ -111,7 +111,10 @@ _OPTIONS: dict[str, dict[str, Any]] = {
         "help": "a trained selector, or a .py file with select(choice)",
     },
     "--threshold": {**_CHANCE, "help": "below this score, the rules' own order decides (0)"},
-    "--search": {**_CHANCE, "help": "the share of its choices at which a planner searches (as trained)"},
+    "--search": {
+        **_CHANCE,
+        "help": "the share of its choices at which a planner searches (as trained; by default 1/3)",
+    },
     "--llm": {"metavar": "URL", "help": "an OpenAI-compatible endpoint, up to its /v1; any key is in ISU_LLM_KEY"},
     "--model": {"metavar": "NAME", "help": "the language model to ask there"},
     "--llm-as": {"metavar": "ROLE[,ROLE]", "help": "interpret, phrase or select; in simulate, also user or judge"},
@@ -137,6 +140,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--zero-shot": {"choices": ["domain", "task"], "help": "hold out one of these at a time"},
     "--everything": {"action": "store_true", "help": "add the baselines, and the tasks besides the next action"},
     "format": {"choices": ["star", "rasa"]},
+    "study": {"choices": ["star"]},
     "corpus": {"metavar": "SOURCE", "help": "a folder or an archive; to import STAR, also one schema"},
     "kind": {
         "choices": ["memory", "forgetful", "imitation", "reader", "guided", "transformer", "planner", "all"],
@@ -186,7 +190,7 @@ _COMMANDS = {
         f"kind domain examples --out --theory {_COMMON} --dialogues --rounds --search {_USER} --workers",
     ),
     "import": ("make a domain from another format", "format corpus --out --tasks"),
-    "eval": ("score rules and selectors on a corpus", "format corpus --fold --zero-shot --everything --seed --json"),
+    "eval": ("score rules and selectors on a corpus", "study corpus --fold --zero-shot --everything --seed --json"),
     "render": (
         "typeset a state, rules, a theory, a derivation, or an automaton",
         "what source names --format --out --standalone --width --path --say --dialogue --turn"

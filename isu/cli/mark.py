@@ -7,14 +7,14 @@ from pathlib import Path
 from isu.cli.inputs import expand, resources
 from isu.cli.output import complain, emit, progress, show
 from isu.errors import clipped, counted
-from isu.render.spreadsheets import as_csv
-from isu.render.trials import table
+from isu.render.tables import as_csv, table
 from isu.saving import require_free, write_new
 from isu.testing.marking import FILE, SECONDS, Exercise, Mark, answers_in
 
 
 def run(args: Namespace) -> int:
-    require_free(args.out)
+    out = args.out and f"{args.out.removesuffix('.csv')}.csv"
+    require_free(out)
     checks, answers = expand([args.exercise], ".dialogue"), answers_in(Path(args.answers))
     checks = [path for path in checks if not path.resolve().is_relative_to(Path(args.answers).resolve())]
     exercise, marks = Exercise(Path(args.exercise), checks, args.file or FILE, resources(args.resources)), list[Mark]()
@@ -27,10 +27,10 @@ def run(args: Namespace) -> int:
         emit({"checks": exercise.titles, "answers": [mark._asdict() for mark in marks]})
     else:
         rows = [[one.answer, f"{sum(one.passed)}/{total}", clipped(next(iter(one.notes), ""), 80)] for one in marks]
-        show("\n".join(line.rstrip() for line in table(rows)))
+        show("\n".join(table(rows)))
         show(f"{sum(all(one.passed) for one in marks)} of {counted(len(marks), 'answer')} passed every check")
-    if args.out:
+    if out:
         cells = [[one.answer, sum(one.passed), total, *map(int, one.passed), "; ".join(one.notes)] for one in marks]
         text = as_csv([["answer", "passed", "of", *exercise.titles, "notes"], *cells])
-        complain(f"saved as {write_new(args.out, lambda _: text, suffix='.csv')}")
+        complain(f"saved as {write_new(out, lambda _: text)}")
     return 0 if len(marks) == len(answers) else 130

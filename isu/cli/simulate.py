@@ -12,8 +12,9 @@ from isu.cli.output import complain, emit, progress, show
 from isu.errors import Error
 from isu.render.trials import plot
 from isu.saving import require_free, write_new
-from isu.simulation import Habits, Simulator, Trial, simulate
+from isu.simulation import Habits, Simulator, simulate
 from isu.simulation.encounter import LONGEST
+from isu.simulation.trial import Trial
 from isu.testing import recording
 
 _MOST_FAILURES = 50

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from isu import selectors
-from isu.cli.inputs import agent_of, expand
+from isu.cli.inputs import USER_OPTIONS, agent_of, expand
 from isu.cli.output import emit, progress, show
 from isu.cli.simulate import simulator_of
 from isu.errors import Error, counted
@@ -12,14 +12,12 @@ from isu.learning import parts
 from isu.saving import require_free
 from isu.selectors.examples import require_choices
 
-_FOR_PLANNERS = (
-    "dialogues rounds search workers user profiles noise over_answering changes indifference patience longest"
-)
+_FOR_PLANNERS = ("dialogues", "rounds", "search", "workers", *USER_OPTIONS)
 
 
 def run(args: Namespace) -> int:
     if args.kind != "planner":
-        for name in (name for name in _FOR_PLANNERS.split() if getattr(args, name) is not None):
+        for name in (name for name in _FOR_PLANNERS if getattr(args, name) is not None):
             raise Error(f"--{name.replace('_', '-')} is for a planner, which trains against a simulated user")
     return _train_declared(args) if args.kind == "all" else _train_selector(args)
 

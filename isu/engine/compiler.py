@@ -1,7 +1,7 @@
 """Compiles rules and algorithms, either for speed or with probes that report to a `Run`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cache, partial
 from typing import Any
 
 from pyrsistent import pvector
@@ -23,6 +23,7 @@ class Compiler(EffectCompiler):
     def __init__(self, program: Program, look_up: LookUp) -> None:
         super().__init__(program, look_up)
         self._queries: dict[tuple[Any, ...], tuple[Any, list[str], list[str]]] = {}
+        self._of_move = cache(self._ask_of_move)
 
     def entry(self, name: str, probed: bool) -> Callable[[Work], bool]:
         """`update`, `select` or `resume`, as a function of the working state."""
@@ -48,13 +49,19 @@ class Compiler(EffectCompiler):
             yield {**known, **dict(zip(outputs, values, strict=True))}
 
     def expects(self, move: Term, state: State) -> bool:
-        return bool(self.expectation) and any(True for _ in self.find(self.expectation, state, {"Move": move}))
+        return self.is_move_that("expected", move, state)
 
-    @cached_property
+    def is_move_that(self, relation: str, move: Term, state: State) -> bool:
+        return bool(goals := self._of_move(relation)) and any(True for _ in self.find(goals, state, {"Move": move}))
+
+    @property
     def expectation(self) -> tree.Conditions:
-        """`expected(Move)`, or nothing if the theory does not define it."""
-        span, key = self.theory.span, ("expected", 1)
-        return (tree.Call(span, key[0], (tree.Variable(span, "Move"),)),) if key in self.theory.definitions else ()
+        return self._of_move("expected")
+
+    def _ask_of_move(self, relation: str) -> tree.Conditions:
+        """`relation(Move)`, or nothing if the theory does not define it."""
+        span, is_defined = self.theory.span, (relation, 1) in self.theory.definitions
+        return (tree.Call(span, relation, (tree.Variable(span, "Move"),)),) if is_defined else ()
 
     def after(self, effects: tree.Effects, state: State, known: Mapping[str, Term], run: Run | None = None) -> State:
         """The state that checked effects lead to."""

@@ -17,7 +17,7 @@ from isu.engine import relations
 from isu.engine.code import Function, Step, conjunction, packed
 from isu.engine.patterns import Scope, Slot, Slots
 from isu.engine.places import PlaceCompiler
-from isu.engine.work import BUDGETS, CALLS, EndlessError, Work, try_again
+from isu.engine.work import BUDGETS, CALLS, EndlessError, Work, spend_tries
 from isu.errors import Error
 from isu.model import terms
 from isu.model.terms import Kind, Term
@@ -52,7 +52,7 @@ class ConditionCompiler(PlaceCompiler):
                 return steps + self._delegate(f, (goals[index:],), scope, self._new(goals[index:], scope))
             more = self._goal(f, goal, scope)
             loops += (is_loop := any(step.target for step in more))
-            steps += [Step(self.call(try_again, "s"), goal.span)] * (
+            steps += [Step(self.call(spend_tries, "s"), goal.span)] * (
                 is_loop and (loops > _FREE_LOOPS or goal in self._deep)
             ) + more
         return steps
@@ -244,7 +244,7 @@ class ConditionCompiler(PlaceCompiler):
     def charge(self, f: Function, callee: Key | str) -> None:
         """A relation, or a macro by its name, that stands on a long chain of others pays for those at its foot too."""
         if self._height(callee) > _FREE_CALLS:
-            f.line(self.call(try_again, "s", str(2**_FREE_CALLS)))
+            f.line(self.call(spend_tries, "s", str(2**_FREE_CALLS)))
 
     def _height_of(self, callee: Key | str) -> int:
         theory = self.theory
@@ -258,7 +258,7 @@ class ConditionCompiler(PlaceCompiler):
         return 1 + max(map(self._height, below), default=0)
 
     def is_cached(self, key: Key) -> bool:
-        """A DEF is remembered if it does not read the state, and cannot spend the turn's budget."""
+        """A DEF is remembered if it neither reads the state nor recurses. It then has a budget of its own."""
         if key not in self._cached:
             definitions = self.theory.definitions
             below = self._callees(key) & definitions.keys()

@@ -29,6 +29,7 @@ START, HEAR, RESUME, SELECT, SPEAK = (
     "select",
     "update after the system's turn",
 )
+SPOKEN = "the system's turn"  # the change by which its moves become the latest
 
 
 class Machine:
@@ -129,7 +130,7 @@ class Machine:
             s[self._latest] = said if self._same_moves else self._as_latest(listed(said))
             s[self._speaker], s[self._next] = SYS, EMPTY
             if run:
-                self._enter(s, run, SPEAK, "update", "the system's turn", before)
+                self._enter(s, run, SPEAK, "update", SPOKEN, before)
             else:
                 update(s)
         return self._finish(s, AT_END, said)

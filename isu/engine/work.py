@@ -14,11 +14,13 @@ STEPS, CALLS, RUN = -3, -2, -1
 BUDGETS = (limits.STEPS, limits.CALLS)
 
 
-def try_again(s: Work, tries: int = 1) -> bool:
+def spend_tries(s: Work, tries: int = 1) -> bool:
     """Nested loops and long chains of calls can take exponential time. They share the budget for recursion."""
     s[CALLS] -= tries * limits.CALLS / limits.TRIES
     if s[CALLS] < 0:
-        fix = "put the conditions that can fail before those that have many solutions"
+        fix = (
+            "put the conditions that can fail first" if tries == 1 else "let each DEF or macro call the next less often"
+        )
         raise Error(f"the turn has tried more than {limits.TRIES:,} ways", fix=fix)
     return True
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import evolve
 
-from isu import files, limits
+from isu import files
 from isu.agent import Agent
 from isu.engine.why import Origin, Why
 from isu.errors import Diagnostic, Error, Span, counted
@@ -92,8 +92,6 @@ class Workbench:
     def do_say(self, text: str) -> None:
         if not self.project.has_loaded:
             raise Error("there are no rules to talk to yet", fix="mend the errors under Edit, and save")
-        if len(text) > limits.LINE_CHARACTERS:
-            raise Error(f"a line can have at most {limits.LINE_CHARACTERS:,} characters")
         if self.branch.rest:  # which must not be lost
             self._fork(len(self.branch.exchanges) - 1)
         self._take(partial(self.branch.session.enter, text), text)

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import partial
+from functools import cached_property, partial
+from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -19,6 +20,9 @@ from isu.model import types as t
 from isu.model.signature import CALENDAR
 from isu.model.state import State
 from isu.model.terms import Kind, Term, as_term, string
+from isu.syntax.printer import written
+
+_UNREAD = 3  # words in a clause
 
 
 class Heard(NamedTuple):
@@ -34,6 +38,7 @@ def heard_in(chosen: Sequence[Reading]) -> Heard:
 class Hearer:
     def __init__(self, lexicon: Lexicon, compiler: Compiler, today: date | None = None) -> None:
         program, self._base, self._expects, self._today = compiler.program, lexicon.base, compiler.expects, today
+        self._revises = partial(compiler.is_move_that, "revises")
         self._open = program.signature.extent(t.INDIVIDUAL).names
         self._can_doubt = "SCORE" in program.layout.slots  # a theory that cannot ask is given no guesses
         calendar = self._open & {t.DATE, t.TIME}
@@ -62,7 +67,22 @@ class Hearer:
 
     def chosen(self, text: str, state: State | None) -> list[Reading]:
         """The readings that count, of a text in NFKC."""
-        return self._choose(self.readings(text, state), state)
+        chosen = self._choose(self.readings(text, state), state)
+        return [one._replace(is_doubtful=True) if self._is_passing(one, chosen, text, state) else one for one in chosen]
+
+    def _is_passing(self, one: Reading, chosen: Sequence[Reading], text: str, state: State | None) -> bool:
+        """In "my sister has moved to Paris", the last words would undo an answer, but the rest is not understood."""
+        if not (state and self._can_doubt and any(self._revises(move, state) for move in one.moves)):
+            return False
+        words, read = cut(text), {index for other in chosen for index in range(other.start, other.end)}
+        clauses = [*accumulate(word.after_pause for word in words)]
+        return sum(clause == clauses[one.start] and at not in read for at, clause in enumerate(clauses)) >= _UNREAD
+
+    @cached_property
+    def negators(self) -> set[str]:
+        """The words with which the phrases that deny another begin."""
+        denying = (one for one in self.templates.all if one.phrase.slots and "~" in written(one.phrase.subject))
+        return {one.items[0] for one in denying if isinstance(one.items[0], str)}
 
     def readings(self, text: str, state: State | None) -> list[Reading]:
         words, today = cut(text), self._today or date.today()

@@ -61,7 +61,7 @@ def _base(language: str) -> Sequence[Phrase]:
 class Lexicon:
     """`own` has the domain's phrases that suit the running theory, and `base` those of the base lexicon."""
 
-    def __init__(self, program: Program, language: str, report: Report, is_own_theory: bool) -> None:
+    def __init__(self, program: Program, language: str, report: Report, has_own_theory: bool) -> None:
         self.language, phrases = language, list[Phrase]()
         self.words: dict[Term, list[str]] = {}
         individuals = {member for sort in program.domain.individuals.values() for member in sort}
@@ -80,7 +80,7 @@ class Lexicon:
         # A slot such as {topic(Q)} makes up a name, for which other entries give the words.
         made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
         made_up.update(re.findall(r"\{([\w-]+)\(", _base_text(language)[1]))
-        self._checker = _EntryChecker(program, made_up, report, is_own_theory or program.is_user)
+        self._checker = _EntryChecker(program, made_up, report, has_own_theory or program.is_user)
         self.own = [phrase for phrase in phrases if phrase.entry not in mirrored and self._checker.is_usable(phrase)]
         if mirrored:  # any faults in them are reported on the system's side
             quiet = _EntryChecker(program, made_up, Report(), False)
@@ -156,8 +156,8 @@ def _names(*nodes: tree.Node) -> list[tree.Pattern]:
 class _EntryChecker:
     """Tells an entry with a slip in it from one that is meant for another theory."""
 
-    def __init__(self, program: Program, made_up: set[str], report: Report, is_own_theory: bool) -> None:
-        self.program, self.made_up, self.report, self.is_own_theory = program, made_up, report, is_own_theory
+    def __init__(self, program: Program, made_up: set[str], report: Report, has_own_theory: bool) -> None:
+        self.program, self.made_up, self.report, self.has_own_theory = program, made_up, report, has_own_theory
         self._checker = Checker(program.ontology, report.apart())
         self._scopes: dict[tree.Statement, Scope | None] = {}
 
@@ -202,7 +202,7 @@ class _EntryChecker:
             fix = meant and f"did you mean {meant}?"
             if meant and node is not subject and (meant in domain.predicates or homes[meant][0] in domain.sorts):
                 self.report.error(f"the domain has no {node.name}", node.span, fix)
-            elif self.is_own_theory and (meant or node is not names[0]):
+            elif self.has_own_theory and (meant or node is not names[0]):
                 self.report.warn(f"{node.name} is not declared, so this entry is never used", node.span, fix)
             return None
         self._checker.report = self.report.apart()
@@ -217,6 +217,6 @@ class _EntryChecker:
         if result and entry.guard:
             self._checker.term(result, ANY, "", scope, False)
         if faults := self._checker.report.errors:
-            self.report.extend(faults if self.is_own_theory else ())
+            self.report.extend(faults if self.has_own_theory else ())
             self._scopes[entry] = None
         return not faults

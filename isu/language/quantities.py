@@ -18,8 +18,8 @@ from isu.model.terms import Term, as_term, number
 INSTALL = installing("language")
 _LONGEST = 8  # words
 _DECIMAL_COMMA = {"de", "es", "fr", "it", "nl", "pt", "sv"}
-_HOURS = re.compile(r"([01]?\d|2[0-3]) ?h ?([0-5]\d)\b", re.ASCII)
-_GROUPED = re.compile(r"[1-9]\d{0,2}( \d{3}){1,4}(,\d+)?(?![.,:/]?\w)", re.ASCII)
+_HOURS = re.compile(r"([01]?\d|2[0-3]) ?h ?([0-5]\d)(?![.,:/]?\w)", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}( \d{3}){1,4}(,\d+)?(?![.,:/]?\w)", re.ASCII)
 _SUFFIXES = {"st", "nd", "rd", "th"}
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = "january february march april may june july august september october november december"
@@ -47,7 +47,7 @@ class Quantities:
 
     def at(self, text: str, words: Sequence[Word], start: int, today: date) -> Iterator[Found]:
         first = words[start].text
-        if first[0].isdigit():
+        if first.lstrip("-")[:1].isdigit():
             yield from self._across_words(text, words, start)
         if first[-1].isdigit() and (found := self._figures(first)):
             yield Found(start + 1, *found)

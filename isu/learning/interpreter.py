@@ -16,10 +16,11 @@ from attrs import frozen
 from isu.agent import Agent
 from isu.errors import Error
 from isu.language.hearer import heard_in
+from isu.language.lexicon import DOUBTFUL
 from isu.language.words import Word, cut, spelling
 from isu.learning import utterances
 from isu.learning.cues import Values, of_utterance, of_words
-from isu.learning.utterances import HOLE, Utterance, Utterances
+from isu.learning.utterances import HOLE, Sample, Utterances
 from isu.model.state import State
 from isu.model.terms import EMPTY_LIST, Term, build, string
 from isu.selectors.network import Network, softmax
@@ -67,6 +68,8 @@ class Interpreter:
             chance *= (sum(rest) / (len(rest) or 1)) ** 0.5  # a word that no example has may change all
             if not chance or (heard.moves and (chance < _LIKELY or {*frame.args} <= {*heard.moves})):
                 return heard
+        if any(word.text in agent.hearer.negators and word.text not in self.classifier.vocabulary for word in words):
+            chance = min(chance, DOUBTFUL)
         chosen = [one for one in chosen if one.meaning not in self._taught]
         spotted = {index for one in chosen if one.moves for index in range(one.start, one.end)}
         tagged = [*self._tagged(agent, plain, words, marks, spotted)]
@@ -152,14 +155,12 @@ class Interpreter:
         return cls(frames, Network.from_json(data["classifier"], len(frames)), labels, values, tagger)
 
 
-def _dropped(utterance: Utterance, values: Values, random: Random) -> list[str]:
+def _dropped(utterance: Sample, values: Values, random: Random) -> list[str]:
     found = of_utterance(utterance.text, words := cut(utterance.text), values.marks(words))
     return [name for name in found if random.random() > _MISSING]
 
 
-def _tags(
-    utterance: Utterance, labels: Sequence[Term], values: Values, random: Random
-) -> Iterator[tuple[list[str], int]]:
+def _tags(utterance: Sample, labels: Sequence[Term], values: Values, random: Random) -> Iterator[tuple[list[str], int]]:
     text = utterance.text
     text = text.lower() if random.random() < _MISSING and len(text.lower()) == len(text) else text
     words = cut(text)

@@ -30,7 +30,7 @@ class Filled(NamedTuple):
     label: Term  # the moves that the words there make, with a HOLE
 
 
-class Utterance(NamedTuple):
+class Sample(NamedTuple):
     text: str
     frame: Term  # the moves that no slot stands for
     slots: Sequence[Filled]
@@ -95,7 +95,7 @@ class Utterances:
         built = (find((tree.equation("$term", move),), None, dict.fromkeys(names, HOLE)) for move in own)
         return listed([found["$term"] for solutions in built for found in solutions])
 
-    def filled(self, template: Template, random: Random) -> Utterance | None:
+    def filled(self, template: Template, random: Random) -> Sample | None:
         options = [self.fillers(slot) for slot in template.phrase.slots]
         for _ in range(_TRIES * all(options)):
             picked = [random.choice(some) for some in options]
@@ -111,4 +111,4 @@ class Utterances:
             if not isinstance(part, str) and moves_in(label := self.label(template, part)):
                 slots.append(Filled(len(text), len(text) + len(words), label))
             text += words
-        return Utterance(text, frame(template), slots)
+        return Sample(text, frame(template), slots)

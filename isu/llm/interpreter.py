@@ -9,6 +9,7 @@ from attrs import frozen
 
 from isu.agent import Agent
 from isu.errors import Error
+from isu.language.lexicon import DOUBTFUL
 from isu.llm.endpoint import Endpoint, Message, ModelWarning, RefusedError
 from isu.llm.examples import examples
 from isu.llm.notation import describe
@@ -37,10 +38,19 @@ class ModelInterpreter:
             messages += [_question(said), Message("assistant", terms(moves))]
         messages.append(_question(words))
         try:
-            return self.endpoint.read(messages, partial(_moves, agent)), 1
+            moves = self.endpoint.read(messages, partial(_moves, agent))
+            return moves, DOUBTFUL if _contradicts(moves, agent.hearer.hear(words, state).moves) else 1
         except RefusedError as error:
             warn(f"{error.cause}; nothing is heard", ModelWarning, stacklevel=2)
             return (), 1
+
+
+def _contradicts(moves: Sequence[Term], spotted: Sequence[Term]) -> bool:
+    """Does the model give a predicate a value where the lexicon hears only others for it?"""
+    given, heard = (
+        {arg for move in some for arg in move.args if len(arg.args) == 1 and arg.name} for some in (moves, spotted)
+    )
+    return any(one not in heard and any(other.tag == one.tag for other in heard - given) for one in given)
 
 
 def _question(words: str) -> Message:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from isu.agent import Agent
-from isu.llm.prompts import foremost, section, within
+from isu.llm.prompts import fitting, foremost, section
 from isu.model import types as t
 from isu.model.terms import Kind, Term, notation
 
@@ -13,7 +13,7 @@ _CALENDAR = {t.DATE: "date(YEAR, MONTH, DAY)", t.TIME: "time(HOUR, MINUTE)"}
 
 
 def describe(agent: Agent, hint: str) -> str:
-    return section("The notation of moves", within(5000, _grammar(agent, hint)))
+    return section("The notation of moves", fitting(5000, _grammar(agent, hint)))
 
 
 def _grammar(agent: Agent, hint: str) -> Iterator[str]:

@@ -46,12 +46,12 @@ class ModelPhraser:
 
 
 def _particulars(agent: Agent, text: str) -> list[object]:
-    """The numbers and individuals in their order, which tells "from A to B" from its reverse; and whether it asks."""
+    """The numbers and individuals in their order, to tell "from A to B" from its reverse; if it asks or denies."""
     words, found = cut(text := normalize("NFKC", text)), list[object]()
     for start, word in enumerate(words):
         found += [word.text] * any(map(str.isdigit, word.text))
         found += [term for _, term, *_ in agent.hearer.vocabulary.named(words, start)]
-    return [*found, "?" in text]
+    return [*found, "?" in text, any(word.text in agent.hearer.negators for word in words)]
 
 
 def _literals(agent: Agent, terms: Iterable[Term], state: State) -> Iterator[str]:

@@ -19,7 +19,7 @@ def quoted(words: str) -> str:
     return json.dumps(words, ensure_ascii=False)
 
 
-def within(characters: int, lines: Iterable[str]) -> list[str]:
+def fitting(characters: int, lines: Iterable[str]) -> list[str]:
     """The first lines, as far as they fit."""
     lines = list(lines)
     totals = accumulate(len(line) + 1 for line in lines)
@@ -34,7 +34,7 @@ def foremost(characters: int, items: Iterable[tuple[str, str]], hint: str, most:
         words = set(spelling(pairs[line]))
         return -len(words & wanted), len(words - wanted)
 
-    kept = set(within(characters, sorted(pairs, key=distance)[:most]))
+    kept = set(fitting(characters, sorted(pairs, key=distance)[:most]))
     return [line for line in pairs if line in kept]
 
 
@@ -52,7 +52,7 @@ def terms(items: Iterable[Term]) -> str:
 
 def fields(state: State, prefix: str = "") -> list[str]:
     held = {path: value for path, value in state.fields().items() if value and path.startswith(prefix)}
-    return within(2000, (f"{path} = {terms([v] if isinstance(v, Term) else v)}" for path, v in held.items()))
+    return fitting(2000, (f"{path} = {terms([v] if isinstance(v, Term) else v)}" for path, v in held.items()))
 
 
 def user_line(said: Utterance) -> str:
@@ -66,4 +66,4 @@ def dialogue(turns: Sequence[Turn], system_says: Sequence[str], characters: int)
         lines += [user_line(turn.utterance)] if turn.utterance else []
         lines += [f"System: {quoted(clipped(text, _LINE))}"] * bool(text)
         lines += [f"(The system does {terms([turn.request])}.)"] if turn.request else []
-    return within(characters, reversed(lines))[::-1]
+    return fitting(characters, reversed(lines))[::-1]

@@ -8,7 +8,7 @@ from attrs import frozen
 from isu.engine.choices import Advice, Choice
 from isu.errors import Error, clipped
 from isu.llm.endpoint import Endpoint, Message
-from isu.llm.prompts import AS_DATA, dialogue, fields, joined, section, terms, user_line, within
+from isu.llm.prompts import AS_DATA, dialogue, fields, fitting, joined, section, terms, user_line
 from isu.syntax.transcript import Utterance
 
 _TASK = (
@@ -22,7 +22,7 @@ class ModelSelector:
     endpoint: Endpoint
 
     def __call__(self, choice: Choice) -> Advice:
-        options = within(3000, (f"{n}. {clipped(option)}" for n, option in enumerate(choice.options, 1)))
+        options = fitting(3000, (f"{n}. {clipped(option)}" for n, option in enumerate(choice.options, 1)))
         # The moves, since a turn's text may cost a request of its own.
         past = dialogue(choice.past, [terms(turn.moves) for turn in choice.past], 2000)
         past += [user_line(Utterance(None, tuple(choice.heard)))] * bool(choice.heard)

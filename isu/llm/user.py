@@ -6,7 +6,7 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import clipped
 from isu.llm.endpoint import Endpoint, Message
-from isu.llm.prompts import AS_DATA, joined, quoted, section, within
+from isu.llm.prompts import AS_DATA, fitting, joined, quoted, section
 from isu.model.terms import Term, compound
 from isu.testing.recording import exchanges
 from isu.turn import Turn, reply
@@ -37,7 +37,7 @@ def goal_lines(user: Agent, goal: Sequence[Term]) -> list[str]:
             lines.append(
                 clipped(f"The user {meaning}: {fact.args[0]}" + (f", in words {quoted(words)}" if words else ""))
             )
-    return within(2000, lines)
+    return fitting(2000, lines)
 
 
 def next_line(endpoint: Endpoint, user: Agent, goal: Sequence[Term], turns: Sequence[Turn], seed: int) -> str | None:

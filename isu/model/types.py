@@ -83,8 +83,8 @@ class OneOf:
 
 Type: TypeAlias = Named | Exactly | Form | Container | Map | Record | OneOf
 
-ANY, PROP, QUESTION, ANSWER, PARTICIPANT = map(Named, ("ANY", "PROP", "QUESTION", "ANSWER", "PARTICIPANT"))
-INT, REAL, STRING, BOOL, DATE, TIME = map(Named, ("INT", "REAL", "STRING", "BOOL", "DATE", "TIME"))
+ANY, PROP, QUESTION, ANSWER = map(Named, ("ANY", "PROP", "QUESTION", "ANSWER"))
+INT, REAL, STRING, DATE, TIME = map(Named, ("INT", "REAL", "STRING", "DATE", "TIME"))
 INDIVIDUAL, PREDICATE, REQUEST, OUTCOME = map(Named, ("INDIVIDUAL", "PREDICATE", "REQUEST", "OUTCOME"))
 PREDICATION = Named("a domain's predicate with its value")  # what `P(V)` stands for; no file can name it
 OPEN_SORTS = {"int": INT, "real": REAL, "text": STRING, "date": DATE, "time": TIME}

@@ -5,6 +5,7 @@ from functools import reduce
 
 from isu.analysis.modes import EFFECTS
 from isu.engine.explain import Derivation
+from isu.engine.machine import SPOKEN
 from isu.engine.trace import Firing
 from isu.engine.why import Origin, Why
 from isu.errors import Error
@@ -90,7 +91,7 @@ def exchange_boxes(exchange: Exchange, paths: Sequence[str], room: int) -> Itera
         yield _user(exchange.said, exchange.turns, room)
     for index, turn in enumerate(exchange.turns):
         changes = [event for event in turn.events if isinstance(event, Firing)]
-        speaks = next((i for i, change in enumerate(changes) if change.name == "the system's turn"), len(changes))
+        speaks = next((i for i, change in enumerate(changes) if change.name == SPOKEN), len(changes))
         shown = [
             [f for f in part if f.rule or (f.position and f.changes)] for part in (changes[:speaks], changes[speaks:])
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from isu.render.trials import table
+from isu.render.tables import table
 
 _SIDE_TASKS = {
     "responses": "responses",

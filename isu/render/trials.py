@@ -1,10 +1,11 @@
 """A table and a plot of what simulated dialogues show."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from io import BytesIO
 
-from isu.errors import needed, width
+from isu.errors import needed
+from isu.render.tables import table
 from isu.simulation.trial import Estimate, Trial
 
 
@@ -12,11 +13,6 @@ def figure(estimate: Estimate | None, form: str) -> str:
     if not estimate:
         return "not judged"
     return ("{:{f}} ({:{f}} to {:{f}})" if estimate.low < estimate.high else "{:{f}}").format(*estimate, f=form)
-
-
-def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
-    widths = [max(map(width, cells)) for cells in zip(*rows, strict=True)]
-    return ("   ".join(cell + " " * (n - width(cell)) for cell, n in zip(row, widths, strict=True)) for row in rows)
 
 
 def trial_lines(trial: Trial) -> Iterator[str]:

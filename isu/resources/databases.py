@@ -1,6 +1,7 @@
 """Reads the tables of an SQLite file into columns."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,15 @@ from isu.errors import Error, closest
 from isu.files import require, within
 from isu.resources.cells import CellReader, Column, folded
 from isu.syntax import tree
+
+
+def _takers(program: Program, header: Sequence[str], cells: set[str]) -> list[str]:
+    """The predicates that a table with some has no column for, and of whose sort all these cells are."""
+    domain, titles, values = program.domain, {*map(folded, header)}, {*map(folded, cells)} - {"*"}
+    if not values or all(map(str.isdecimal, values)) or titles.isdisjoint(map(folded, domain.predicates)):
+        return []
+    lacking = ((name, sort) for name, sort in domain.predicates.items() if sort and folded(name) not in titles)
+    return [name for name, sort in lacking if values <= {folded(one.name) for one in domain.individuals.get(sort, ())}]
 
 
 def read_database(name: tree.Pattern, folder: Path, program: Program, report: Report) -> list[dict[str, Column]]:
@@ -35,9 +45,18 @@ def read_database(name: tree.Pattern, folder: Path, program: Program, report: Re
                         cells = ["" if row[index] is None else str(row[index]) for row in rows]
                         reader = CellReader(predicate, program.domain, has_points=True)
                         columns[predicate] = reader.column(cells, partial(complain, table))
+                    elif title.startswith("#"):
+                        continue
                     elif meant := closest(title, predicates.values(), 0.8):
                         cause = f"the column {title} of {table} is not named after a predicate"
                         report.error(cause, name.span, f"did you mean {meant}?")
+                    elif takers := _takers(
+                        program, header, {str(row[index]) for row in rows if row[index] is not None}
+                    ):
+                        cause = f"the column {title} of {table} would be skipped, though it holds values of {takers[0]}"
+                        report.error(
+                            cause, name.span, "name it after its predicate, or begin its name with # to skip it"
+                        )
                 found += [columns] if columns else []
     except sqlite3.Error as error:
         raise Error(f"{name.name} cannot be read as an SQLite database: {error}", name.span) from None

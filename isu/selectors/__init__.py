@@ -1,7 +1,6 @@
 """Move selectors that combine, remember, imitate or plan. The names are imported on use, since some need NumPy."""
 
-from importlib import import_module
-from typing import Any
+from isu.lazy import on_use
 
 _HOMES = {
     "combine": "arbitration",
@@ -16,9 +15,4 @@ _HOMES = {
     "save": "storage",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_use(__name__, _HOMES)

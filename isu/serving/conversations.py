@@ -97,7 +97,7 @@ class Conversations:
                     settled = self._reply_to(conversation, last)
                 except ActionError as error:
                     raise WaitingError(error.cause, error.place, error.fix) from error
-                missed = settled.reply if settled.words is not None else ()
+                missed = [*settled.missed, *settled.reply] if settled.words is not None else []
             elif known:
                 continue
             elif last and not last.done:
@@ -139,7 +139,7 @@ class Conversations:
 
     def _require_there(self, conversation: str, entry: Entry) -> None:
         """After a wait, another conversation of the same id may have grown to the same length."""
-        if not (log := self.store.log(conversation, entry.position)) or entry.dialogue not in log[0]:
+        if not (log := self.store.log(conversation, entry.position)) or Entry.read(log[0]).dialogue != entry.dialogue:
             raise UnknownError("the conversation was deleted")
 
     def _past(self, conversation: str, entry: Entry, including: bool = True) -> Past:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from isu.render.spreadsheets import as_csv
+from isu.render.tables import as_csv
 from isu.serving.entries import Entry
 from isu.syntax.transcript import Utterance
 
@@ -45,7 +45,7 @@ def transcript_lines(conversation: str, log: Sequence[Entry]) -> Iterator[str]:
             yield f"S> {Utterance(entry.text, ())}" if is_plain else f"S> /{', '.join(entry.moves)}".rstrip("/ ")
 
 
-def table(logs: Mapping[str, Sequence[Entry]]) -> str:
+def spreadsheet(logs: Mapping[str, Sequence[Entry]]) -> str:
     return as_csv([_COLUMNS, *(_row(conversation, entry) for conversation, log in logs.items() for entry in log)])
 
 

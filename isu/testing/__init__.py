@@ -3,8 +3,7 @@
 The public names are imported on use, since Hypothesis takes longer to load than all of isu.
 """
 
-from importlib import import_module
-from typing import Any
+from isu.lazy import on_use
 
 _HOMES = {
     **dict.fromkeys(
@@ -18,9 +17,4 @@ _HOMES = {
     "unfold": "automaton",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = on_use(__name__, _HOMES)

@@ -12,6 +12,9 @@ from attrs import evolve
 
 from isu import files, shipped
 from isu.agent import Agent
+from isu.analysis.modes import callees
+from isu.analysis.theory import Key
+from isu.engine.explain import Derivation
 from isu.errors import Error, UnreadableError, clipped, listing
 from isu.resources.world import Resources
 from isu.syntax import tree
@@ -33,7 +36,7 @@ class _TimeUp(BaseException):
 
 
 @contextmanager
-def _within(seconds: float) -> Iterator[None]:
+def _time_limit(seconds: float) -> Iterator[None]:
     """By a signal that the interpreter only simulates, so that it works on Windows too."""
     is_running = True
 
@@ -54,13 +57,13 @@ def _within(seconds: float) -> Iterator[None]:
 
 def answers_in(folder: Path) -> list[Path]:
     """A file or a folder for each student."""
-    if not folder.is_dir() or not (found := [path for path in sorted(folder.iterdir()) if _is_meant(path)]):
+    if not folder.is_dir() or not (found := [path for path in sorted(folder.iterdir()) if _is_meant(Path(path.name))]):
         raise UnreadableError(f"{folder} is no folder of answers", fix="it has a file or a folder for each student")
     return found
 
 
 def _is_meant(path: Path) -> bool:
-    return not path.name.startswith((".", "__MACOSX"))
+    return not any(part.startswith((".", "__MACOSX")) for part in path.parts)
 
 
 def _own_name(path: Path) -> str:
@@ -70,10 +73,14 @@ def _own_name(path: Path) -> str:
 
 class Exercise:
     def __init__(self, folder: Path, checks: Sequence[Path], file: str, resources: Resources) -> None:
-        self._folder, self._paths, self._file, self._resources = folder, checks, folder / file, resources
+        self._paths, self._file, self._resources = checks, folder / file, resources
         if not self._file.is_file():
             raise UnreadableError(f"there is no {self._file} for the answers to replace", fix="name that with --file")
         self._given = self._suites()
+        if any(suite.agent.program.domain.learned for suite in self._given):
+            raise Error(
+                "the domain's learned parts would not fit the answers' rules", fix="take LEARN out of the exercise"
+            )
         if not any(self._is_used(suite.agent) for suite in self._given):
             raise Error(f"no check runs {self._file}, so every answer would get the same mark")
         dialogues = [
@@ -92,7 +99,7 @@ class Exercise:
         """Each check has so many `seconds`, and so has loading."""
         notes = list[str]()
         try:
-            with _within(seconds), files.drafted(self._texts(answer, notes)):
+            with _time_limit(seconds), files.drafted(self._texts(answer, notes)):
                 pairs = zip(self._suites(), self._given, strict=True)
                 suites = [evolve(own, agent=self._held_to(own.agent, given.agent, notes)) for own, given in pairs]
         except (Error, _TimeUp) as error:
@@ -103,7 +110,7 @@ class Exercise:
             self.titles, ((s, d) for s in suites for d in s.transcript.dialogues), strict=True
         ):
             try:
-                with _within(seconds):
+                with _time_limit(seconds):
                     trouble = (failure := run_dialogue(suite, dialogue)) and _failed(failure)
             except _TimeUp:
                 trouble = f"it took more than {seconds:g} s"
@@ -113,19 +120,23 @@ class Exercise:
 
     def _texts(self, answer: Path, notes: list[str]) -> Mapping[Path, str]:
         """The answer in place of the exercise's file, and beside it any other theories that the student wrote."""
-        found = [path for path in sorted(answer.rglob("*")) or [answer] if path.is_file() and _is_meant(path)]
+        found = [
+            path
+            for path in sorted(answer.rglob("*")) or [answer]
+            if path.is_file() and _is_meant(path.relative_to(answer.parent))
+        ]
         paths = [files.within(answer.parent, str(path.relative_to(answer.parent)), None) for path in found]
         sources = [path for path in paths if _own_name(path).lower().endswith(".isu")]
         named = [path for path in sources if _own_name(path).casefold() == self._file.name.casefold()]
-        taken = {path.name for folder in (self._folder, shipped.THEORIES) for path in files.isu_files(folder)}
+        taken = {path.name for folder in (self._file.parent, shipped.THEORIES) for path in files.isu_files(folder)}
         others = [path for path in sources if path not in named and (_own_name(path) not in taken or path == answer)]
         if len(mains := named or others) != 1:
-            cause = f"it is not clear which of {listing(path.name for path in mains)} is the answer"
+            cause = f"it is not clear which of {listing(path.relative_to(answer) for path in mains)} is the answer"
             raise Error(
                 cause if mains else f"there is no answer among {listing(path.name for path in paths) or 'no files'}"
             )
         notes += (f"{path.name} is not used" for path in sources if path not in named and path not in others)
-        texts = {self._folder / _own_name(path): files.read(path) for path in others if path not in mains}
+        texts = {self._file.parent / _own_name(path): files.read(path) for path in others if path not in mains}
         return texts | {self._file: files.read(mains[0])}
 
     def _held_to(self, agent: Agent, given: Agent, notes: list[str]) -> Agent:
@@ -136,11 +147,23 @@ class Exercise:
                 notes.append(f"it drops or changes {name}, which is checked all the same")
                 agent.program.check((*claim.given, *claim.then))
                 properties[name] = claim
+            for key in sorted(_called(claim, given)):
+                if _clauses(agent, key) != _clauses(given, key):
+                    notes.append(f"it changes the relation {key[0]}, on which {name} rests")
         return agent.with_theory(evolve(agent.theory, properties=properties))
 
 
 def _text(claim: tree.Property) -> list[list[str]]:
     return [[*map(written, part)] for part in (claim.given, claim.then)]
+
+
+def _called(claim: tree.Property, agent: Agent) -> set[Key]:
+    called = {node.key for node in tree.walk(*claim.given, *claim.then) if isinstance(node, tree.Call)}
+    return called.union(*(callees(key, agent.theory.definitions) for key in called))
+
+
+def _clauses(agent: Agent, key: Key) -> list[list[str]]:
+    return [[*map(written, (clause.head, *clause.body))] for clause in agent.theory.definitions.get(key, ())]
 
 
 def _told(error: Error) -> str:
@@ -151,9 +174,6 @@ def _failed(failure: Failure) -> str:
     if expected := failure.expected:
         actual = reply(failure.turns, expected.words is not None)
         return f"expected {str(expected) or 'silence'}, but got {str(actual) or 'silence'}"
-    if failure.fault.cause.startswith("this does not hold") and failure.fault.place:
-        return f"{failure.fault.place.text} does not hold"
-    is_error = failure.fault.cause == "this turn ended in an error"
-    return clipped(
-        (failure.fault.fix or "").partition("\n")[0].partition("error: ")[2] if is_error else failure.fault.cause
-    )
+    if isinstance(failure.detail, Derivation) and failure.claim:
+        return f"{failure.claim.span.text} does not hold"
+    return clipped(failure.error.cause if failure.error else failure.fault.cause)

@@ -18,6 +18,7 @@ from isu.errors import Error, Span, counted, listing
 from isu.model import types as t
 from isu.model.terms import FRACTION, INTEGER, Kind, Term, as_term, build, listed, number, string, tag
 from isu.syntax import tree
+from isu.syntax.printer import written
 from isu.syntax.transcript import Utterance
 
 UNKNOWN_WORDS = "zzz"
@@ -113,7 +114,15 @@ class Space:
         compared, others = self._bounds
         bounds = [b for b in (*compared, *(b for b in others if isinstance(b[1], float))) if 0 <= b[1] <= 1]
         edges = sorted({0.0, 1.0, *(float(value) for _, value in bounds)}, reverse=True)
-        return _one_of_each([1.0, *_middles(edges), *edges[1:]], bounds)
+        banded = _one_of_each([1.0, *_middles(edges), *edges[1:]], bounds)
+        return [*dict.fromkeys([*banded, *(step / 20 for step in range(20, -1, -1) if self._computes)])]
+
+    @property
+    def _computes(self) -> bool:
+        """Is the confidence, or what may hold it, put into a sum? The numbers then do not show its bands."""
+        calls = [node for node in self._nodes if isinstance(node, tree.Call) and node.args[1:]]
+        holders = {name for call in calls if written(call.args[0]) == "SCORE" for name in tree.variables(call.args[1])}
+        return any(isinstance(node, tree.Arithmetic) and holders & {*tree.variables(node)} for node in self._nodes)
 
     @cached_property
     def _bounds(self) -> tuple[list[Bound], list[Bound]]:
@@ -187,7 +196,8 @@ class Space:
 
     def outcomes(self, request: Term, only_first: bool = False) -> list[Term]:
         declared = self.program.ontology.outcomes_of(request) or self.program.element("RESULTS")
-        declared = declared.options[0] if only_first and isinstance(declared, t.OneOf) else declared
+        if only_first and isinstance(declared, t.OneOf):  # the first that is no failure
+            declared = min(declared.options, key=lambda option: str(option) in ("failed", "rejected", "timeout"))
         if not (found := self.terms(declared, self.scope.depth)):
             raise Error(f"the action {request} has no outcome to try", fix="declare its outcomes with ACTION:")
         return found
@@ -197,7 +207,7 @@ class Space:
         which = "each expected by the theory or without arguments"
         which = which if scope.expected else f"out of {len(self.moves):,} that are at most {scope.depth} deep"
         parts = [f"silence, or up to {counted(scope.moves, 'move')} a turn, {which}"]
-        parts += [f"confidence {listing(self.scores, 'or')}"] * (self.scores != [1.0])
+        parts += [f"confidence {listing(self.scores, 'or')}"] * ("SCORE" in self.program.layout.slots)
         parts += ["noise and unknown words"] * ("INPUT" in self.program.layout.slots)
         sizes = [(sort, len(kept), len(domain.individuals[sort])) for sort, kept in self.kept.items()]
         cuts = [f"{kept} of {whole} in {sort}" for sort, kept, whole in sizes if kept < whole]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from attrs import Factory, define, evolve
 
+from isu import limits
 from isu.agent import Agent
 from isu.engine.choices import Choice, Option, Selector
 from isu.engine.run import EVERYWHERE
@@ -60,6 +61,8 @@ class Session:
 
     def enter(self, line: str) -> None:
         """A line as a person types it: the user's turn, or the outcome of the action that is waiting."""
+        if len(line) > limits.LINE_CHARACTERS:
+            raise Error(f"a line can have at most {limits.LINE_CHARACTERS:,} characters")
         if self.turn.request:
             return self.resume(parse_term(line.strip().removeprefix("/")))
         is_payload = line.lstrip().startswith("/") and self.agent.hearer.payload(line)
@@ -67,7 +70,13 @@ class Session:
 
     def perform(self) -> None:
         """Do the actions that the turn waits for, as far as they have functions."""
-        while outcome := self.turn.request and self.agent.perform(self.turn, self.turns[:-1]):
+        while self.turn.request:
+            if len(self.exchanges[-1].outcomes) >= limits.ACTIONS:
+                raise Error(
+                    f"the turn did not end within {limits.ACTIONS} actions: it keeps asking for {self.turn.request}"
+                )
+            if not (outcome := self.agent.perform(self.turn, self.turns[:-1])):
+                return
             self.resume(outcome)
 
     def undo(self) -> None:

@@ -12,7 +12,7 @@ from isu.agent import Agent
 from isu.engine.choices import Choice, Option
 from isu.engine.explain import Derivation
 from isu.engine.faults import FAULTS, located
-from isu.engine.machine import SELECT
+from isu.engine.machine import SELECT, SPOKEN
 from isu.engine.run import EVERYWHERE
 from isu.engine.trace import Firing
 from isu.engine.why import Why
@@ -38,6 +38,8 @@ class Failure(Displayed):
     turns: Sequence[Turn] = ()
     expected: Utterance | None = None
     detail: Derivation | Why | None = None
+    claim: Claim | None = None  # whose conditions do not hold
+    error: Error | None = None  # in the theory, which ended the turn
 
 
 @frozen(eq=False)
@@ -86,14 +88,13 @@ def suite_of(transcript: Transcript, agent: Agent, seed: int | None = None) -> S
         raise Error("the modes are step and replay", mode)
     scope = read_scope(header["SCOPE"]) if "SCOPE" in header else Scope()
     facts = [*map(require_ground, parse("terms", header["FACTS"]))] if "FACTS" in header else []
-    _check(transcript, agent)
+    _check(transcript, agent, bool(mode and mode.text == "replay"))
     return Suite(transcript, agent, seed or 0, mode and mode.text, scope, facts)
 
 
-def _check(transcript: Transcript, agent: Agent) -> None:
+def _check(transcript: Transcript, agent: Agent, is_replay: bool) -> None:
     """A misspelt name would make a `not` line pass for the wrong reason."""
     theory, faults = agent.program.theory, list[Diagnostic]()
-    is_replay = "MODE" in transcript.header and transcript.header["MODE"].text == "replay"
     goals = [name for name, claim in theory.properties.items() if not claim.then]
     for exchange in (exchange for dialogue in transcript.dialogues for exchange in dialogue.exchanges):
         names = [(pick.rule, pick.span) for pick in exchange.picks if not is_replay]
@@ -135,7 +136,7 @@ def run_dialogue(suite: Suite, dialogue: Dialogue, watch: Callable[[Turn], objec
         except FAULTS as error:
             fault = located(error, suite.agent.compiler)
             if fault.place and fault.place.source is not place.source and fault.place.source.name[0] != "<":
-                return Failure(Diagnostic("this turn ended in an error", place, str(fault)), turns)
+                return Failure(Diagnostic("this turn ended in an error", place, str(fault)), turns, error=fault)
             is_here = fault.place and fault.place.source is place.source
             return Failure(Diagnostic(fault.cause, fault.place if is_here else place, fault.fix), turns)
         for turn in turns:
@@ -239,7 +240,7 @@ def _claim_failures(suite: Suite, claim: Claim, turns: Sequence[Turn]) -> Iterat
         if next(agent.compiler.find(claim.conditions, state, {}), None) is None:
             derivation = turns[-1].explainer.derive(claim.conditions, state, {})
             when = "before selection" if claim.early else "at the end of the turn"
-            yield Failure(Diagnostic(f"this does not hold {when}", claim.span), turns, detail=derivation)
+            yield Failure(Diagnostic(f"this does not hold {when}", claim.span), turns, detail=derivation, claim=claim)
     fired = [firing.name for turn in turns for firing in turn.trace]
     rest, earlier = iter(fired), list[str]()
     for name, wanted in claim.firings:
@@ -263,5 +264,5 @@ def _claim_failures(suite: Suite, claim: Claim, turns: Sequence[Turn]) -> Iterat
 def _before_selection(turn: Turn) -> State:
     """The state after the user's update; where that asks for an action, as it waits."""
     changes = [event for event in turn.events if isinstance(event, Firing)]
-    later = (firing for firing in changes if firing.stage == SELECT or firing.name == "the system's turn")
+    later = (firing for firing in changes if firing.stage == SELECT or firing.name == SPOKEN)
     return next((firing.before for firing in later), turn.state)

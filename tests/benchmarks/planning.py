@@ -21,8 +21,8 @@ from isu import selectors
 from isu.render.trials import figure
 from isu.selectors.examples import Demonstration, Example
 from isu.selectors.search import Search
-from isu.simulation import Simulator, Trial
-from isu.simulation.trial import Outcome
+from isu.simulation import Simulator
+from isu.simulation.trial import Outcome, Trial
 from isu.testing.spread import spread
 
 USERS = 400

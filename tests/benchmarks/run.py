@@ -2,7 +2,7 @@
 
     python tests/benchmarks/run.py YARDSTICK [NAME...]
 
-YARDSTICK is a Python file with IBiS1 written by hand: `dialogues(n, seed)` gives the user's side of some
+YARDSTICK is a Python file with IBiS1 written directly: `dialogues(n, seed)` gives the user's side of some
 enquiries in the domain `fares`, and `run(script)` the system's moves for one.
 """
 

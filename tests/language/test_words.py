@@ -112,3 +112,12 @@ def test_check_finds_a_no_that_is_heard_as_yes(command, write):
 
 def test_no_to_a_yes_no_question_stores_the_negation():
     assert "~return-trip" in texts(talk(isu.load("trip"), "Paris", "London", "No.")[-1].state["SHARED.BEL"])
+
+
+@pytest.mark.parametrize(
+    ("words", "is_checked"),
+    [("economy, my sister moved to Paris last year", True), ("economy, to Paris instead", False)],
+)
+def test_a_passing_remark_does_not_undo_an_answer_unchecked(words, is_checked):
+    turn = talk(isu.load("travel"), "how much is a flight from Oslo to Rome tomorrow?", words)[-1]
+    assert ("is that right?" in turn.text) is is_checked

@@ -37,6 +37,14 @@ def test_the_models_moves_are_heard(model, answer, heard):
     assert len(model.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("answer", "is_checked"), [("answer(dest-city(paris))", False), ("answer(dest-city(london))", True)]
+)
+def test_a_value_that_the_words_contradict_is_checked(model, answer, is_checked):
+    _, confidence = ModelInterpreter(model.says(answer))(TRAVEL, "to Paris", TRAVEL.start().state)
+    assert (confidence < 1) == is_checked
+
+
 def test_a_bad_answer_is_sent_back_with_its_error(model):
     assert texts(interpreted(model, TRIP, "Paris", "answer(pariss)", "answer(paris)").heard) == ["answer(paris)"]
     assert "did you mean paris?" in model.prompt()
@@ -82,6 +90,7 @@ LANGUAGE: en
 SAY: answer(price(P)) = "From Paris to London it is {P} euros."
 SAY: answer(day(D))   = "It leaves on {D}."
 SAY: answer(note(N))  = "It says {N}."
+SAY: answer(~price(P)) = "It is not {P} euros."
 SAY: ask(?x.day(x))   = "When?"
 """
 
@@ -97,6 +106,9 @@ SAY: ask(?x.day(x))   = "When?"
         ("answer(price(120))", "London to Paris costs 120 euros.", False),
         ("answer(price(120))", "Paris to Rome costs 120 euros.", False),
         ("answer(price(120))", "It costs 120 euros.", False),
+        ("answer(~price(120))", "No, not 120 euros.", True),
+        ("answer(~price(120))", "It costs 120 euros.", False),
+        ("answer(price(120))", "Paris to London is not 120 euros.", False),
         ("answer(day(date(2027, 3, 8)))", "You go on 8 March 2027.", True),
         ("answer(day(date(2027, 3, 8)))", "You go on 8 May 2027.", False),
         ('answer(note("Ask Ann"))', "The note is Ask Ann.", True),

@@ -176,3 +176,10 @@ def test_a_result_does_not_outlive_a_column_that_its_plan_never_asks_about(write
     )
     *_, priced, _, last = talk(agent, "/ask(?x.price(x))", "/answer(oslo)", "/ask(?open)", "/answer(friday)")
     assert "price(9)" in texts(priced.state["SHARED.COM"]) and "price(9)" not in texts(last.state["SHARED.COM"])
+
+
+def test_a_database_column_of_individuals_is_not_skipped_silently(tmp_path, faults):
+    with closing(sqlite3.connect(tmp_path / "t.db")) as database:
+        database.executescript("CREATE TABLE f(id, goal, price); INSERT INTO f VALUES (1, 'Paris', 5)")
+    (fault,) = faults(ASKING + 'TABLE: "t.db"')
+    assert "goal of f would be skipped, though it holds values of dest" in fault.cause

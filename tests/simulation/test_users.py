@@ -152,3 +152,8 @@ def test_a_person_practises_and_saves_the_dialogue(command, tmp_path):
 
 def test_a_domain_without_goals_says_so(command):
     assert "nothing that a user could want" in command("simulate", "trip")[2]
+
+
+def test_a_simulated_action_succeeds_whichever_outcome_is_declared_first(load):
+    agent = load((isu.shipped.DOMAINS / "heating" / "heating.isu").read_text().replace("ok | failed", "failed | ok"))
+    assert simulate(Simulator(agent), agent, 10).success().value == 1

@@ -231,3 +231,11 @@ def test_a_saved_dead_end_keeps_its_scope(command, write, tmp_path):
 def test_a_bound_holds_within_one_turn_of_countless_branches(load):
     rule = "CLASS: grow U-RULE: r PRE: size(OUT, N), N < 40, X = 1 or X = 2 EFF: push(OUT, X) USER: go"
     assert "500 states" in verify(load(theory(rule, select="repeat choose grow")), None, Bounds(states=500)).stopped
+
+
+def test_a_computed_threshold_is_found(load):
+    body = "CLASS: note U-RULE: oops PRE: val(SCORE, S), S * 100 < 30, S * 100 > 10 EFF: set(COUNT, 1)"
+    agent = load(
+        theory(body + " INVARIANT: never THEN: not val(COUNT, 1) USER: go", fields="SCORE: REAL", update="note")
+    )
+    assert [fault.name for fault in verify(agent).faults] == ["never"]

@@ -1,8 +1,16 @@
-"""CSV for a spreadsheet, in which text stays text."""
+"""Tables, as aligned lines, or as CSV in which text stays text."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
+
+from isu.errors import width
+
+
+def table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(width, cells)) for cells in zip(*rows, strict=True)]
+    padded = ((cell + " " * (n - width(cell)) for cell, n in zip(row, widths, strict=True)) for row in rows)
+    return ("   ".join(cells).rstrip() for cells in padded)
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> str:
