@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from unicodedata import normalize
 
 from attrs import frozen
@@ -18,7 +18,6 @@ from isu.analysis.report import Report
 from isu.analysis.sections import DOMAIN_ONLY, Sections, sections
 from isu.errors import Error, Source, Span, UnreadableError, listing, lookalike, suggest
 from isu.precompiled import parsed
-from isu.syntax import tree
 
 _HEADING = re.compile(r"""^[^#"'\n]*?\b(DOMAIN|THEORY)\s*:\s*([^\s#]+)""", re.IGNORECASE | re.MULTILINE)
 _FIRST_KEYWORD = re.compile(r"(?:\s+|#.*)*+([A-Za-z]+)\s*:")
@@ -200,7 +199,7 @@ def open_program(path: Path, theory: Path | None = None) -> Loaded:
     headings = {word: heading for part in reversed(parts) for word, heading in part.headings.items()}
     name = headings["DOMAIN"].name.name if "DOMAIN" in headings else files[0].stem
     try:
-        chain = [theory or _own_theory(files, parts)]
+        chain = [theory or own_theory(zip(files, parts, strict=True)) or _lacks_theory(parts[0])]
         while True:
             if not (heading := open_file(chain[0]).headings.get("THEORY")):
                 raise Error(f"{chain[0]} holds no theory", fix="a theory begins with THEORY: and its name")
@@ -223,16 +222,20 @@ def open_program(path: Path, theory: Path | None = None) -> Loaded:
     return Loaded(program, report, files[0], chain)
 
 
-def _own_theory(files: Sequence[Path], parts: Sequence[Sections]) -> Path:
-    for file, part in zip(files, parts, strict=True):
+def own_theory(parts: Iterable[tuple[Path, Sections]]) -> Path | None:
+    """The file of the theory that a domain's files name or hold."""
+    for file, part in parts:
         uses, own = part.headings.get("USES"), part.headings.get("THEORY")
         if own and (not uses or uses.name.name == own.name.name):
             return file
         if uses:
             return find_theory(uses.name.name, [file.parent], uses.name.span)
-    heading: tree.Heading | None = parts[0].headings.get("DOMAIN")
-    if heading:
-        place = None if parts[0].document.faults else heading.span
+    return None
+
+
+def _lacks_theory(first: Sections) -> NoReturn:
+    if heading := first.headings.get("DOMAIN"):
+        place = None if first.document.faults else heading.span
         raise Error(f"the domain {heading.name.name} names no theory", place, "add a line such as USES: ibis1")
-    place = None if parts[0].document.faults else Span(parts[0].document.source, 0, 0)
+    place = None if first.document.faults else Span(first.document.source, 0, 0)
     raise Error("this file has neither a DOMAIN: nor a THEORY: heading", place)

@@ -53,28 +53,41 @@ class Turn(Displayed):
         return tuple(self._said)
 
     @property
-    def heard(self) -> tuple[Term, ...]:
-        """The user's moves."""
-        return tuple(self._call[3]) if self._call[0] is Machine.step else ()
+    def _run(self) -> Run | None:
+        run: Run | None = self._call[1]
+        return run
 
-    @property
-    def score(self) -> float:
-        """The confidence in the user's moves."""
-        return float(self._call[4].value) if self._call[0] is Machine.step else 1.0
+    def _given(self, method: object) -> Sequence[Any]:
+        """The arguments after the state, if this method of the machine led here."""
+        called, _run, _state, *given = self._call
+        return given if called is method else ()
 
     @property
     def utterance(self) -> Utterance | None:
         """What the user said, if this turn began with that."""
-        if self._call[0] is not Machine.step:
+        if not (given := self._given(Machine.step)):
             return None
-        words = self._call[5]
+        *_, words = given
         return Utterance(words.name or None, None if words.name else self.heard, self.score) if words else Utterance()
+
+    @property
+    def heard(self) -> tuple[Term, ...]:
+        """The user's moves."""
+        moves, *_ = self._given(Machine.step) or [()]
+        return tuple(moves)
+
+    @property
+    def score(self) -> float:
+        """The confidence in the user's moves."""
+        match self._given(Machine.step):
+            case (_, score, _):
+                return float(score.value)
+        return 1.0
 
     @property
     def outcome(self) -> Term | None:
         """The outcome of the action that this turn goes on after."""
-        outcome: Term | None = self._call[3] if self._call[0] is Machine.resume else None
-        return outcome
+        return next(iter(self._given(Machine.resume)), None)
 
     @cached_property
     def text(self) -> str:
@@ -95,12 +108,12 @@ class Turn(Displayed):
     @property
     def choices(self) -> tuple[Option, ...]:
         """The options that were taken wherever a selector was asked."""
-        return tuple(self._call[1].choices) if self._call[1] else ()
+        return tuple(self._run.choices) if self._run else ()
 
     @property
     def decisions(self) -> Sequence[Decision]:
         """What came of each question to a selector, with its scores."""
-        return tuple(self._call[1].decisions) if self._call[1] else ()
+        return tuple(self._run.decisions) if self._run else ()
 
     @property
     def complaints(self) -> list[str]:
@@ -187,7 +200,7 @@ def origin(
         facts = [m for held in fields.values() if held for m in ([held] if isinstance(held, Term) else held)]
         raise Error(f"{path or 'the state'} does not hold {clipped(term)}", fix=suggest(str(term), map(str, facts)))
     # A turn that goes on after an action is the same turn of the dialogue.
-    numbers = accumulate(turn._call[0] is Machine.step for turn in turns)
+    numbers = accumulate(turn.utterance is not None for turn in turns)
     for number, turn in reversed(list(zip(map(int, numbers), turns, strict=True))):
         events = turn.events[: turn.events.index(until) + 1] if until and turn is turns[-1] else turn.events
         if found := arrival(term, paths[0], number, events, turn.explainer):

@@ -1,6 +1,6 @@
 """Finds the files that belong with a file. Unlike a load, it passes over what is missing or faulty."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,7 +72,7 @@ class Shelf:
                 parts.append(self.sheet(part))
         chain: list[Sheet] = []
         with suppress(Error):
-            file = theory or _own_theory(parts)
+            file = theory or files.own_theory((part.path, part.sections) for part in parts)
             while file and (sheet := self.sheet(file)) not in chain:
                 chain.append(sheet)
                 if not (heading := sheet.heading("THEORY")) or not heading.other:
@@ -92,13 +92,3 @@ class Shelf:
                         theory = files.theory_for(domain, named.text, path.parent, named)
                 found = self._domain(domain, theory)
         return Project(path, found.theories, found.parts, text)
-
-
-def _own_theory(parts: Iterable[Sheet]) -> Path | None:
-    for part in parts:
-        uses, own = part.heading("USES"), part.heading("THEORY")
-        if own and (not uses or uses.name.name == own.name.name):
-            return part.path
-        if uses:
-            return files.find_theory(uses.name.name, [part.path.parent])
-    return None

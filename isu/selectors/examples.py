@@ -13,7 +13,7 @@ from isu.agent import Agent
 from isu.engine.choices import Choice, Option
 from isu.errors import Error
 from isu.model.terms import Term
-from isu.syntax.transcript import Dialogue, Exchange, read_transcript
+from isu.syntax.transcript import Dialogue, WrittenExchange, read_transcript
 from isu.testing.stepper import Trail
 from isu.testing.transcripts import Suite, agrees, is_picked, play_exchange, suite_of
 from isu.turn import Turn
@@ -54,7 +54,7 @@ def demonstration(suite: Suite, dialogue: Dialogue) -> Demonstration:
 
 
 def _explained(
-    suite: Suite, dialogue: Dialogue, exchange: Exchange, past: Sequence[Turn]
+    suite: Suite, dialogue: Dialogue, exchange: WrittenExchange, past: Sequence[Turn]
 ) -> tuple[list[Turn], list[Example]]:
     """There may be too many ways to try them all, so the options go first whose values are in the S> line."""
     trail, examples, faults = Trail(), list[Example](), list[Error]()

@@ -66,8 +66,8 @@ class Claim:
 
 
 @define
-class Exchange:
-    """A user's turn and the system's reply. The opening has no `user`."""
+class WrittenExchange:
+    """A user's turn and the system's reply, as a transcript gives them. The opening has no `user`."""
 
     user: Utterance | None = None
     system: Utterance | None = None
@@ -80,7 +80,7 @@ class Exchange:
 class Dialogue:
     title: str
     span: Span
-    exchanges: list[Exchange] = Factory(lambda: [Exchange()])
+    exchanges: list[WrittenExchange] = Factory(lambda: [WrittenExchange()])
     seed: int | None = None  # in place of the header's
 
 
@@ -131,7 +131,7 @@ def read_transcript(name: str, text: str) -> Transcript:
 def _add(transcript: Transcript, mark: Span, rest: Span) -> None:
     word = spelling(mark)
     if word.endswith(":"):
-        if word == "SEED:" and transcript.dialogues and transcript.dialogues[-1].exchanges == [Exchange()]:
+        if word == "SEED:" and transcript.dialogues and transcript.dialogues[-1].exchanges == [WrittenExchange()]:
             transcript.dialogues[-1].seed = read_seed(rest)
             return
         if transcript.dialogues or word[:-1] in transcript.header:
@@ -157,10 +157,10 @@ def read_seed(span: Span) -> int:
     return int(span.text)
 
 
-def _add_line(exchanges: list[Exchange], kind: str, mark: Span, rest: Span) -> None:
+def _add_line(exchanges: list[WrittenExchange], kind: str, mark: Span, rest: Span) -> None:
     last = exchanges[-1]
     if kind == "U":
-        exchanges.append(Exchange(utterance(rest)))
+        exchanges.append(WrittenExchange(utterance(rest)))
     elif kind == "S":
         if last.system:
             raise Error("the system has two turns in a row", mark, "join them, or put an empty U> between them")

@@ -22,7 +22,16 @@ from isu.model.state import State
 from isu.model.terms import Term
 from isu.resources.world import Resources
 from isu.syntax.parser import parse, require_ground
-from isu.syntax.transcript import Claim, Dialogue, Exchange, Pick, Transcript, Utterance, read_seed, read_transcript
+from isu.syntax.transcript import (
+    Claim,
+    Dialogue,
+    Pick,
+    Transcript,
+    Utterance,
+    WrittenExchange,
+    read_seed,
+    read_transcript,
+)
 from isu.testing import recording
 from isu.testing.properties import violations
 from isu.testing.scope import Scope, read_scope
@@ -158,7 +167,9 @@ def play(suite: Suite, dialogue: Dialogue) -> list[Turn]:
     return turns
 
 
-def play_exchange(suite: Suite, exchange: Exchange, past: Sequence[Turn], turns: list[Turn], place: Span) -> None:
+def play_exchange(
+    suite: Suite, exchange: WrittenExchange, past: Sequence[Turn], turns: list[Turn], place: Span
+) -> None:
     """Add the exchange's turns to `turns`, as far as they go."""
     picks, outcomes, agent = deque(exchange.picks), deque(exchange.outcomes), suite.agent
     strict = suite.mode != "replay"  # a mended theory need not offer the choices that led to its fault
@@ -201,7 +212,7 @@ def _option(pick: Pick, choice: Choice, strict: bool) -> Option | None:
     )
 
 
-def _failures(suite: Suite, exchange: Exchange, turns: Sequence[Turn], place: Span) -> Iterator[Failure]:
+def _failures(suite: Suite, exchange: WrittenExchange, turns: Sequence[Turn], place: Span) -> Iterator[Failure]:
     for claim in exchange.claims:
         if claim.early:
             yield from _claim_failures(suite, claim, turns)
