@@ -69,6 +69,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--confidence": {"metavar": "X,Y", "type": _scores, "help": "try these, in place of one from each band"},
     "--turns": {"metavar": "N", "type": _count, "help": "stop after dialogues of this length"},
     "--states": {"metavar": "N", "type": _count, "help": "stop at this many states (1,000,000)"},
+    "--verify": {"metavar": "N", "type": _count, "help": "verify each answer too, up to this many states"},
     "--seconds": {
         "metavar": "N",
         "type": _count,
@@ -172,7 +173,7 @@ _COMMANDS = {
     "test": ("run .dialogue files", f"paths --theory {_COMMON} --coverage {_HOOKS}"),
     "mark": (
         "run an exercise's checks on each student's answer",
-        "exercise answers --out --file --seconds --resources --json",
+        "exercise answers --out --file --seconds --verify --resources --json",
     ),
     "fuzz": ("look for faults in random dialogues", f"domain --theory {_COMMON} --rule --budget --save --workers"),
     "verify": ("look for faults in every dialogue of a scope", f"domain --theory {_COMMON} {_SEARCH} --plain"),

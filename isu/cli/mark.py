@@ -17,11 +17,12 @@ def run(args: Namespace) -> int:
     require_free(out)
     checks, answers = expand([args.exercise], ".dialogue"), answers_in(Path(args.answers))
     checks = [path for path in checks if not path.resolve().is_relative_to(Path(args.answers).resolve())]
-    exercise, marks = Exercise(Path(args.exercise), checks, args.file or FILE, resources(args.resources)), list[Mark]()
+    exercise = Exercise(Path(args.exercise), checks, args.file or FILE, resources(args.resources), args.verify)
+    seconds, marks = args.seconds or SECONDS, list[Mark]()
     with suppress(KeyboardInterrupt), progress() as update:
         for answer in answers:
             update(f"{len(marks)} of {len(answers)} answers")
-            marks.append(exercise.mark(answer, args.seconds or SECONDS))
+            marks.append(exercise.mark(answer, seconds))
     total = len(exercise.titles)
     if args.json:
         emit({"checks": exercise.titles, "answers": [mark._asdict() for mark in marks]})
@@ -29,6 +30,8 @@ def run(args: Namespace) -> int:
         rows = [[one.answer, f"{sum(one.passed)}/{total}", clipped(next(iter(one.notes), ""), 80)] for one in marks]
         show("\n".join(table(rows)))
         show(f"{sum(all(one.passed) for one in marks)} of {counted(len(marks), 'answer')} passed every check")
+    if not args.verify and all(exercise.mark(exercise.starter, seconds).passed):
+        complain(f"{exercise.starter} passes every check as it stands; to verify the answers too, give --verify 10000")
     if out:
         cells = [[one.answer, sum(one.passed), total, *map(int, one.passed), "; ".join(one.notes)] for one in marks]
         text = as_csv([["answer", "passed", "of", *exercise.titles, "notes"], *cells])

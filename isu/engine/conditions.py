@@ -26,9 +26,11 @@ from isu.syntax import tree
 
 # The rows that can answer a question and agree with some propositions.
 LookUp: TypeAlias = Callable[[Work, Term, Sequence[Term]], Iterable[Term]]
+Callee: TypeAlias = Key | str  # a relation, or a macro by its name
 
 _MOST_LOOPS = 8  # in one function; Python allows 20, and effects need some
 _FREE_LOOPS, _FREE_CALLS = 2, 5  # the depth up to which nothing is counted
+_MOST_CHARGED = 32  # since few of the calls that are written are made
 _MOST_KEPT = 32
 
 
@@ -37,7 +39,7 @@ class ConditionCompiler(PlaceCompiler):
         super().__init__(program)
         self._look_up = look_up
         self._callees = cache(partial(modes.callees, definitions=self.theory.definitions))
-        self._height = cache(self._height_of)
+        self._height, self._calls = cache(self._height_of), cache(self._calls_of)
         self._inlining = 0  # how deep; each level could double the code
         self._deep: set[tree.Condition] = set()  # in loops of another function
         self._cached: dict[Key, bool] = {}
@@ -241,21 +243,27 @@ class ConditionCompiler(PlaceCompiler):
         if self.is_cached(key):
             f.wrap = _remembered_solutions if outputs else _remembered_test
 
-    def charge(self, f: Function, callee: Key | str) -> None:
-        """A relation, or a macro by its name, that stands on a long chain of others pays for those at its foot too."""
+    def charge(self, f: Function, callee: Callee) -> None:
+        """One that stands on a long chain of others pays for its call, and for those at the chain's foot."""
         if self._height(callee) > _FREE_CALLS:
-            f.line(self.call(spend_tries, "s", str(2**_FREE_CALLS)))
+            f.line(self.call(spend_tries, "s", str(self._calls(callee)), "True"))
 
-    def _height_of(self, callee: Key | str) -> int:
+    def _below(self, callee: Callee) -> list[Any]:
+        """What it calls, as often as that is written."""
         theory = self.theory
         if isinstance(callee, str):
             nodes = tree.walk(*theory.macros[callee].effects)
-            below: set[Any] = {node.name for node in nodes if isinstance(node, tree.Call)} & theory.macros.keys()
-        else:
-            nodes = tree.walk(*(goal for clause in theory.definitions[callee] for goal in clause.body))
-            called = {node.key for node in nodes if isinstance(node, tree.Call)} & theory.definitions.keys()
-            below = {key for key in called if not self._recurses(key)}
-        return 1 + max(map(self._height, below), default=0)
+            return [node.name for node in nodes if isinstance(node, tree.Call) and node.name in theory.macros]
+        nodes = tree.walk(*(goal for clause in theory.definitions[callee] for goal in clause.body))
+        keys = (node.key for node in nodes if isinstance(node, tree.Call))
+        return [key for key in keys if key in theory.definitions and not self._recurses(key)]
+
+    def _height_of(self, callee: Callee) -> int:
+        return 1 + max(map(self._height, self._below(callee)), default=0)
+
+    def _calls_of(self, callee: Callee) -> int:
+        free = (one for one in self._below(callee) if self._height(one) <= _FREE_CALLS)
+        return min(1 + sum(map(self._calls, free)), _MOST_CHARGED)
 
     def is_cached(self, key: Key) -> bool:
         """A DEF is remembered if it neither reads the state nor recurses. It then has a budget of its own."""

@@ -14,13 +14,11 @@ STEPS, CALLS, RUN = -3, -2, -1
 BUDGETS = (limits.STEPS, limits.CALLS)
 
 
-def spend_tries(s: Work, tries: int = 1) -> bool:
+def spend_tries(s: Work, tries: int = 1, in_calls: bool = False) -> bool:
     """Nested loops and long chains of calls can take exponential time. They share the budget for recursion."""
     s[CALLS] -= tries * limits.CALLS / limits.TRIES
     if s[CALLS] < 0:
-        fix = (
-            "put the conditions that can fail first" if tries == 1 else "let each DEF or macro call the next less often"
-        )
+        fix = "let each DEF or macro call the next less often" if in_calls else "put the conditions that can fail first"
         raise Error(f"the turn has tried more than {limits.TRIES:,} ways", fix=fix)
     return True
 

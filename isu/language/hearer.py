@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property, partial
 from itertools import accumulate
+from math import fsum
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -15,7 +16,7 @@ from isu.language.payloads import read_payload
 from isu.language.quantities import INSTALL, Quantities
 from isu.language.templates import OUTER, Templates
 from isu.language.vocabulary import Vocabulary
-from isu.language.words import Word, cut
+from isu.language.words import Word, cut, weight
 from isu.model import types as t
 from isu.model.signature import CALENDAR
 from isu.model.state import State
@@ -76,7 +77,8 @@ class Hearer:
             return False
         words, read = cut(text), {index for other in chosen for index in range(other.start, other.end)}
         clauses = [*accumulate(word.after_pause for word in words)]
-        return sum(clause == clauses[one.start] and at not in read for at, clause in enumerate(clauses)) >= _UNREAD
+        unread = (word for at, word in enumerate(words) if clauses[at] == clauses[one.start] and at not in read)
+        return fsum(map(weight, unread)) >= _UNREAD
 
     @cached_property
     def negators(self) -> set[str]:

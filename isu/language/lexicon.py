@@ -1,7 +1,7 @@
 """One language of a domain: its SAY, HEAR and WORDS entries, checked, over the base lexicon."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -81,6 +81,8 @@ class Lexicon:
         made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
         made_up.update(re.findall(r"\{([\w-]+)\(", _base_text(language)[1]))
         self._checker = _EntryChecker(program, made_up, report, has_own_theory or program.is_user)
+        self._translated = [one for one in phrases if _is_base(one, language) and self._checker.has_sound_slots(one)]
+        phrases = [one for one in phrases if not _is_base(one, language)]
         self.own = [phrase for phrase in phrases if phrase.entry not in mirrored and self._checker.is_usable(phrase)]
         if mirrored:  # any faults in them are reported on the system's side
             quiet = _EntryChecker(program, made_up, Report(), False)
@@ -88,10 +90,15 @@ class Lexicon:
 
     @cached_property
     def base(self) -> dict[Phrase, None]:
-        phrases = _base(self.language)
+        phrases = self._translated or _base(self.language)
         if self._is_user:
             phrases = [*_reversed([one for one in phrases if not one.is_said and not one.slots]), *phrases]
         return dict.fromkeys(filter(self._checker.suits, phrases))
+
+
+def _is_base(phrase: Phrase, language: str) -> bool:
+    """A domain can bring a base lexicon of its own, whose entries are for any theory."""
+    return Path(phrase.span.source.name).stem == f"base-{language}"
 
 
 def _reversed(phrases: Sequence[Phrase]) -> Iterator[Phrase]:
@@ -167,20 +174,25 @@ class _EntryChecker:
             self._scopes[entry] = self._subject(phrase)
         if (scope := self._scopes[entry]) is None:
             return False
-        slots = tree.variables(*phrase.slots)
-        for name in slots:
-            if name not in scope and entry.keyword == "SAY":
-                fix = suggest(name, scope.types) or f"use {name} in the move, or give it a value with IF:"
-                self.report.error(f"the slot {{{name}}} has no value", phrase.span, fix)
-        if entry.keyword != "SAY":
+        if self.has_sound_slots(phrase, scope.types) and not phrase.is_said:
+            self._guard(entry, Scope(dict.fromkeys(tree.variables(*phrase.slots), ANY)), phrase.subject)
+        return len(self.report.found) == faults and self._scopes[entry] is not None
+
+    def has_sound_slots(self, phrase: Phrase, bound: Collection[str] | None = None) -> bool:
+        faults, guard = len(self.report.found), phrase.entry.guard
+        slots, bound = tree.variables(*phrase.slots), tree.variables(phrase.subject, *guard) if bound is None else bound
+        if phrase.is_said:
+            for name in slots:
+                if name not in bound:
+                    fix = suggest(name, bound) or f"use {name} in the move, or give it a value with IF:"
+                    self.report.error(f"the slot {{{name}}} has no value", phrase.span, fix)
+        else:
             if not phrase.slots and not spelling(str(phrase.parts[0] if phrase.parts else "")):
                 self.report.error("this phrase has no words to hear", phrase.span)
             for name in tree.variables(phrase.subject):
-                if name not in slots and name not in tree.variables(*entry.guard):
+                if name not in slots and name not in tree.variables(*guard):
                     self.report.error(f"this phrase says nothing of {name}", phrase.span, f"put {{{name}}} in it")
-            if len(self.report.found) == faults:
-                self._guard(entry, Scope(dict.fromkeys(slots, ANY)), phrase.subject)
-        return len(self.report.found) == faults and self._scopes[entry] is not None
+        return len(self.report.found) == faults
 
     def suits(self, phrase: Phrase) -> bool:
         """An entry of the base lexicon has no slips, but its conditions may be for another theory."""

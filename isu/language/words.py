@@ -46,6 +46,11 @@ def _is_separate(char: str) -> bool:
     return ord(char) >= 0x20000 or any(low <= ord(char) <= high for low, high in _SEPARATE)
 
 
+def weight(word: Word) -> float:
+    """How much of a word it is. Where each character counts as one, a true word has nearly two."""
+    return 0.6 if _is_separate(word.text[0]) else 1
+
+
 def needs_space(text: str) -> bool:
     """Does a space come between this sentence and the next?"""
     last = text[-1:]

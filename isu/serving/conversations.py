@@ -12,6 +12,7 @@ from isu import limits
 from isu.agent import Agent
 from isu.errors import Error, listing
 from isu.model.state import State
+from isu.model.terms import Kind
 from isu.rasa.messages import messages
 from isu.resources.world import OCCASION, Occasion
 from isu.serving.entries import ConflictError, Entry, Messages
@@ -169,16 +170,19 @@ class Conversations:
         """A failure is an outcome like any other, where the action declares `failed`."""
         waiting: Any = StoredTurn(self.agent, entry, state)
         token = OCCASION.set(Occasion(conversation, f"{entry.dialogue}-{entry.position}"))
+        is_done = False
         try:
             if not (outcome := self.agent.perform(waiting, self._past(conversation, entry, including=False))):
                 raise Error("nothing carries out this action", fix="give --actions, or a function with --resources")
+            # What goes wrong from here on is not the action's fault, unless it gave a list of things to do.
+            is_done = outcome.kind is not Kind.LIST and bool(self.agent.world.declared(waiting.request, outcome))
             turn = self.agent.resume(state, outcome, self._past(conversation, entry))
             messages(self.agent, turn)  # an outcome that cannot be put into words would fail again and again
             return turn
         except StoreError:
             raise
         except Error as error:
-            if not (failure := self.agent.world.declared(waiting.request, "failed")):
+            if is_done or not (failure := self.agent.world.declared(waiting.request, "failed")):
                 raise ActionError(error.cause, error.place, error.fix) from error
             _log.error("%s", error)
             return self.agent.resume(state, failure, self._past(conversation, entry))

@@ -2,8 +2,10 @@
 
 import _thread
 import signal
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from math import inf
 from pathlib import Path
 from threading import Timer
 from typing import NamedTuple
@@ -15,14 +17,17 @@ from isu.agent import Agent
 from isu.analysis.modes import callees
 from isu.analysis.theory import Key
 from isu.engine.explain import Derivation
-from isu.errors import Error, UnreadableError, clipped, listing
+from isu.errors import Error, UnreadableError, clipped, counted, listing
 from isu.resources.world import Resources
 from isu.syntax import tree
 from isu.syntax.printer import written
+from isu.syntax.transcript import Dialogue
+from isu.testing.bounds import Bounds
+from isu.testing.search import verify
 from isu.testing.transcripts import Failure, Suite, open_suite, run_dialogue
 from isu.turn import reply
 
-FILE, SECONDS = "exercise.isu", 10
+FILE, SECONDS, VERIFY = "exercise.isu", 10, "verify"
 
 
 class Mark(NamedTuple):
@@ -72,8 +77,12 @@ def _own_name(path: Path) -> str:
 
 
 class Exercise:
-    def __init__(self, folder: Path, checks: Sequence[Path], file: str, resources: Resources) -> None:
-        self._paths, self._file, self._resources = checks, folder / file, resources
+    """With `states`, one more check verifies each answer, up to that many."""
+
+    def __init__(
+        self, folder: Path, checks: Sequence[Path], file: str, resources: Resources, states: int | None = None
+    ) -> None:
+        self._paths, self._file, self._resources, self._states = checks, folder / file, resources, states
         if not self._file.is_file():
             raise UnreadableError(f"there is no {self._file} for the answers to replace", fix="name that with --file")
         self._given = self._suites()
@@ -81,42 +90,47 @@ class Exercise:
             raise Error(
                 "the domain's learned parts would not fit the answers' rules", fix="take LEARN out of the exercise"
             )
-        if not any(self._is_used(suite.agent) for suite in self._given):
+        if not any(self._file.resolve() in _used(suite.agent) for suite in self._given):
             raise Error(f"no check runs {self._file}, so every answer would get the same mark")
         dialogues = [
             (path, one) for path, suite in zip(checks, self._given, strict=True) for one in suite.transcript.dialogues
         ]
         self.titles = [one.title or f"{path.name}:{one.span.line}" for path, one in dialogues]
+        self.titles += [VERIFY] * bool(states)
 
     def _suites(self) -> list[Suite]:
         return [open_suite(path, resources=self._resources) for path in self._paths]
 
-    def _is_used(self, agent: Agent) -> bool:
-        used = (*agent.loaded.theory_paths, *files.domain_files(agent.loaded.domain_path))
-        return self._file.resolve() in map(Path.resolve, used)
+    @property
+    def starter(self) -> Path:
+        return self._file
 
     def mark(self, answer: Path, seconds: float = SECONDS) -> Mark:
         """Each check has so many `seconds`, and so has loading."""
         notes = list[str]()
         try:
-            with _time_limit(seconds), files.drafted(self._texts(answer, notes)):
+            with _time_limit(seconds), files.drafted(texts := self._texts(answer, notes)):
                 pairs = zip(self._suites(), self._given, strict=True)
                 suites = [evolve(own, agent=self._held_to(own.agent, given.agent, notes)) for own, given in pairs]
+                used = {path for suite in suites for path in _used(suite.agent)}
+                notes += (f"{path.name} is not used" for path in texts if path.resolve() not in used)
         except (Error, _TimeUp) as error:
             cause = _told(error) if isinstance(error, Error) else f"it did not load within {seconds:g} s"
-            return Mark(answer.name, [False] * len(self.titles), [*notes, cause])
-        passed = []
-        for title, (suite, dialogue) in zip(
-            self.titles, ((s, d) for s in suites for d in s.transcript.dialogues), strict=True
-        ):
-            try:
-                with _time_limit(seconds):
-                    trouble = (failure := run_dialogue(suite, dialogue)) and _failed(failure)
-            except _TimeUp:
-                trouble = f"it took more than {seconds:g} s"
-            passed.append(not trouble)
-            notes += [f"{title}: {trouble}"] * bool(trouble)
-        return Mark(answer.name, passed, [*dict.fromkeys(notes)])
+            return Mark(answer.name, [False] * len(self.titles), [cause, *notes])
+        checks: list[Callable[[], str | None]] = [
+            partial(_run, suite, dialogue) for suite in suites for dialogue in suite.transcript.dialogues
+        ]
+        if self._states:
+            checks.append(partial(self._verify, suites, self._states))
+        troubles = [_in_time(check, seconds) for check in checks]
+        failures = (f"{title}: {trouble}" for title, trouble in zip(self.titles, troubles, strict=True) if trouble)
+        return Mark(answer.name, [not trouble for trouble in troubles], [*dict.fromkeys((*failures, *notes))])
+
+    def _verify(self, suites: Sequence[Suite], states: int) -> str | None:
+        """In the domain and theory of the first check that runs the answer."""
+        agent = next((one.agent for one in suites if self._file.resolve() in _used(one.agent)), suites[0].agent)
+        faults = verify(agent, bounds=Bounds(states=states, seconds=inf)).faults
+        return f"{faults[0].name} fails after {counted(faults[0].turns, 'turn')}" if faults else None
 
     def _texts(self, answer: Path, notes: list[str]) -> Mapping[Path, str]:
         """The answer in place of the exercise's file, and beside it any other theories that the student wrote."""
@@ -148,9 +162,14 @@ class Exercise:
                 agent.program.check((*claim.given, *claim.then))
                 properties[name] = claim
             for key in sorted(_called(claim, given)):
-                if _clauses(agent, key) != _clauses(given, key):
+                # A relation that the exercise uses but does not define is the student's to write.
+                if _clauses(given, key) and _clauses(agent, key) != _clauses(given, key):
                     notes.append(f"it changes the relation {key[0]}, on which {name} rests")
         return agent.with_theory(evolve(agent.theory, properties=properties))
+
+
+def _used(agent: Agent) -> set[Path]:
+    return {path.resolve() for path in (*agent.loaded.theory_paths, *files.domain_files(agent.loaded.domain_path))}
 
 
 def _text(claim: tree.Property) -> list[list[str]]:
@@ -168,6 +187,20 @@ def _clauses(agent: Agent, key: Key) -> list[list[str]]:
 
 def _told(error: Error) -> str:
     return f"{error.place.brief}: {error.cause}" if error.place else error.cause
+
+
+def _in_time(check: Callable[[], str | None], seconds: float) -> str | None:
+    try:
+        with _time_limit(seconds):
+            return check()
+    except _TimeUp:
+        return f"it took more than {seconds:g} s"
+    except Error as error:
+        return _told(error)
+
+
+def _run(suite: Suite, dialogue: Dialogue) -> str | None:
+    return _failed(failure) if (failure := run_dialogue(suite, dialogue)) else None
 
 
 def _failed(failure: Failure) -> str:

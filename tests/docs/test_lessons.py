@@ -104,3 +104,11 @@ def test_every_exercise_has_a_mistake_to_try():
 
 def test_only_verification_finds_the_faults_of_testing_1():
     assert isu("test", LESSONS / "testing-1")[0] == 0
+
+
+@pytest.mark.parametrize(("name", "full"), [("testing-1", "3/3"), ("testing-2", "4/4")])
+def test_marking_with_verification_tells_the_solution_from_the_starter(name, full, tmp_path):
+    shutil.copy(LESSONS / name / "exercise.isu", tmp_path / "starter.isu")
+    (tmp_path / "solution.isu").write_text(solution(name), "utf-8")
+    solved, unsolved, *_ = isu("mark", LESSONS / name, tmp_path, "--verify", "10000")[1].splitlines()
+    assert solved.split() == ["solution.isu", full] and full not in unsolved

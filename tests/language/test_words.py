@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from support import talk, texts
 
@@ -121,3 +123,39 @@ def test_no_to_a_yes_no_question_stores_the_negation():
 def test_a_passing_remark_does_not_undo_an_answer_unchecked(words, is_checked):
     turn = talk(isu.load("travel"), "how much is a flight from Oslo to Rome tomorrow?", words)[-1]
     assert ("is that right?" in turn.text) is is_checked
+
+
+FARES = {
+    "en": "fare from London to Paris by train tomorrow economy return",
+    "de": "Preis von London nach Paris mit dem Zug morgen Economy hin und zurück",
+    "zh": "从伦敦到巴黎 火车 明天 经济舱 往返 多少钱",
+}
+
+
+@pytest.mark.parametrize(
+    ("language", "said", "fare"),
+    [
+        ("en", ["actually I would like to go to Berlin", "and by plane", "yes"], "184"),
+        ("en", ["my sister always buys a one way ticket", "how much is that", "no"], "93"),
+        ("de", ["ich möchte doch lieber nach Berlin", "okay, danke"], "214"),
+        ("zh", ["改成商务舱吧"], "148"),
+        ("zh", ["我姐姐去年搬到柏林了", "对，多少钱？"], "214"),
+    ],
+)
+def test_no_fare_is_given_while_a_change_of_mind_is_in_doubt(language, said, fare):
+    *checks, last = talk(isu.load("travel", language=language), FARES[language], *said)[2:]
+    assert all(turn.moves[-1].args[:2] == isu.moves("und, int") for turn in checks) and fare in last.text
+
+
+@pytest.mark.parametrize("domain", ["travel", "heating", "trip"])
+def test_a_copy_of_the_base_lexicon_starts_a_new_language(command, tmp_path, domain):
+    shutil.copytree(isu.shipped.DOMAINS / domain, folder := tmp_path / domain)
+    text = command("show", "en")[1].replace("LANGUAGE: en", "LANGUAGE: fr").replace('"Hello."', '"Bonjour."')
+    (folder / "base-fr.isu").write_text(text, "utf-8")
+    (folder / "fr.isu").write_text('LANGUAGE: fr SAY: answer(yes) = "Si."')
+    agent = isu.load(folder, language="fr")
+    assert not agent.warnings
+    assert agent.speaker.say(isu.moves("greet, answer(yes)"), agent.start().state) == "Bonjour. Si."
+    (folder / "base-fr.isu").write_text(text.replace("Not {X}.", "Pas {Y}."), "utf-8")
+    with pytest.raises(isu.Error, match=r"the slot \{Y\} has no value"):
+        isu.load(folder)

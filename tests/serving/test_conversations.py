@@ -181,3 +181,14 @@ def test_from_conversations_back_to_tests(command, tmp_path, monkeypatch):
     assert (
         command("conversations", "list", "--store", "other.db")[0] == 2 and not (tmp_path / "other.db").stat().st_size
     )
+
+
+def test_an_action_that_was_done_is_not_stored_as_failed_when_a_later_look_up_fails(load):
+    text = """DOMAIN: pay USES: ibis4 SORT: task = order PRED: ref(int) ACTION: charge = ok | failed
+              PLAN: order = [dev_do(charge), consultDB(?x.ref(x))] LANGUAGE: en HEAR: request(order) = "order" """
+    references = [7, "no number"]
+    agent = load(text, resources={"charge": lambda _: "ok", "ref": lambda _: references.pop()})
+    served = Conversations(agent, MemoryStore())
+    with pytest.raises(ActionError):
+        served.say("c", "order", "m", opens=True)
+    assert served.say("c", "order", "m").outcome == "ok"

@@ -66,3 +66,7 @@ def test_an_answer_cannot_drop_the_invariant_that_it_breaks(marks):
     wrong = RIGHT + "DROP: noContradiction INIT: add(SHARED.BEL, sleeper), add(SHARED.BEL, ~sleeper)"
     passed, note = marks({"ann.isu": wrong})["ann.isu"]
     assert passed == 0 and "breaks the invariant noContradiction" in note
+
+
+def test_a_theory_that_nothing_extends_is_noted(marks):
+    assert marks({"ann/exercise.isu": RIGHT, "ann/mine.isu": "THEORY: mine"})["ann"] == (2, "mine.isu is not used")
