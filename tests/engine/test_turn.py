@@ -208,3 +208,10 @@ def test_what_would_take_exponential_time_is_stopped(load, monkeypatch, body):
     monkeypatch.setattr(isu.limits, "TRIES", 10_000)
     with pytest.raises(isu.Error, match="the turn has tried more than"):
         talk(load(theory(body, update="slow")), "/go")
+
+
+def test_a_long_chain_that_does_not_branch_is_charged_only_its_calls(load, monkeypatch):
+    monkeypatch.setattr(isu.limits, "TRIES", 40)
+    chain = "".join(f"DEF: d{n + 1} IF: d{n} DEF: d{n + 1} IF: val(COUNT, 7) " for n in range(8))
+    body = f"U-RULE: cheap PRE: d8 EFF: DEF: d0 IF: not val(COUNT, 7) {chain}"
+    assert "cheap" in [firing.name for firing in talk(load(theory(body, update="cheap")), "/go")[-1].trace]
