@@ -136,7 +136,7 @@ class Agent:
         """The same agent with another selector. Only tools that let a person pick open more doors."""
         twin = copy(self)
         twin._selector, twin._doors = selector, doors
-        twin._keeps_run = bool(selector or self.detector or self.world.functions)
+        twin._keeps_run = twin.reads_past or bool(self.world.functions)
         return twin
 
     def with_detector(self, detector: Detector | None) -> "Agent":

@@ -87,6 +87,10 @@ class UnreadableError(Error):
     """A file that is missing, too large or not text, as opposed to one with faults in it."""
 
 
+def cause_of(error: Exception) -> str:
+    return error.cause if isinstance(error, Error) else repr(error)
+
+
 def installing(extra: str) -> str:
     return f'install isu again with it, as in: pip install ".[{extra}]"'
 

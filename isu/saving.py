@@ -59,13 +59,20 @@ def stamp(path: Path) -> str:
         return ""
 
 
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A file to write, which then takes this one's place in one step."""
+    with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
+        yield (new := Path(folder, path.name))
+        os.replace(new, path)
+
+
 def replace_file(path: Path, text: str) -> Path:
     """Write a file of our own in one step, in place of any that is there."""
     try:
         path.parent.mkdir(exist_ok=True)
-        with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
-            (new := Path(folder, path.name)).write_text(text, encoding="utf-8")
-            os.replace(new, path)
+        with _replacing(path) as new:
+            new.write_text(text, encoding="utf-8")
     except OSError as error:
         raise Error(f"cannot write {path}: {error.strerror}") from None
     return path
@@ -78,9 +85,8 @@ def rewrite(path: Path, text: str) -> None:
         with path.open("r+b") as old:  # which also refuses a file that is read-only
             first = old.readline()
         newline, mark = "\r\n" if first.endswith(b"\r\n") else "\n", "\ufeff" * first.startswith(BOM_UTF8)
-        with TemporaryDirectory(prefix=".isu", dir=path.parent) as folder:
-            (new := Path(folder, path.name)).write_text(mark + text, encoding="utf-8", newline=newline)
+        with _replacing(path) as new:
+            new.write_text(mark + text, encoding="utf-8", newline=newline)
             shutil.copymode(path, new)
-            os.replace(new, path)
     except (OSError, ValueError) as error:
         raise Error(f"cannot write {path}: {getattr(error, 'strerror', error)}") from None

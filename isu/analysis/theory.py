@@ -39,6 +39,11 @@ class Theory(Displayed):
     def callables(self) -> list[str]:
         return [*self.rules, *self.classes, *self.algorithms]
 
+    @property
+    def own_first(self) -> list[tree.Rule]:
+        """The rules, with those of the last layer first, since its author is the one who asks."""
+        return sorted(self.rules.values(), key=lambda rule: rule.span.source is not self.span.source)
+
     def rule(self, name: str) -> tree.Rule:
         if name not in self.rules:
             members = self.classes.get(name)

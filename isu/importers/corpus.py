@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 from isu import files, limits
-from isu.errors import Error, UnreadableError, clipped
+from isu.errors import Error, UnreadableError, cause_of, clipped
 from isu.importers.constraints import Constraint, parse_constraint
 from isu.importers.schemas import Task, read_task
 
@@ -90,9 +90,7 @@ def read_corpus(source: Path, with_dialogues: bool = True) -> Corpus:
         try:
             dialogues.append(read_dialogue(data))
         except (AttributeError, KeyError, TypeError, ValueError, Error) as error:
-            raise Error(
-                f"{path} is not a dialogue in STAR's format: {getattr(error, 'cause', None) or repr(error)}"
-            ) from None
+            raise Error(f"{path} is not a dialogue in STAR's format: {cause_of(error)}") from None
     apis = {path.stem: data for path, data in documents.items() if isinstance(data, dict) and "input" in data}
     tasks = {
         path.stem: read_task(

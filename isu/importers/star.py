@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from isu.importers.schemas import BRANCHES, MODES, Parameter, Task, stems, words
+from isu.language.lexicon import escaped
 from isu.model.terms import Term, constant, number, string
 from isu.syntax.printer import wrapped
 
@@ -34,10 +35,6 @@ def individual(value: str) -> Term:
 
 def is_flag(parameter: Parameter) -> bool:
     return parameter.kind == "Boolean" or {value.lower() for value in parameter.values} == {"yes", "no"}
-
-
-def _quoted(text: str) -> Term:
-    return string(text.replace("{", "{{").replace("}", "}}"))
 
 
 class _Writer:
@@ -161,7 +158,7 @@ class _Writer:
                     f"{{gap({constant(part.lower())}, {constant(source) if source in self.sorts else 'none'})}}"
                 )
             else:
-                parts[index] = _quoted(part.replace("{{", "{").replace("}}", "}")).name
+                parts[index] = escaped(part.replace("{{", "{").replace("}}", "}"))
         return string("".join(parts))
 
     def _cues(self) -> Iterator[str]:

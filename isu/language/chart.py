@@ -1,6 +1,6 @@
 """Every reading of every stretch of an utterance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from isu.language.quantities import Found
@@ -24,6 +24,11 @@ class Reading(NamedTuple):
     @property
     def moves(self) -> tuple[Term, ...]:
         return moves_in(self.meaning)
+
+
+def covered(readings: Iterable[Reading]) -> set[int]:
+    """The places of their words."""
+    return {index for one in readings for index in range(one.start, one.end)}
 
 
 def _whole(values: list[Found]) -> list[Found]:

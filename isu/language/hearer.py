@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cached_property, partial
-from itertools import accumulate
+from itertools import accumulate, groupby
 from math import fsum
 from typing import NamedTuple
 from unicodedata import normalize
 
 from isu.engine.compiler import Compiler
 from isu.errors import Error
-from isu.language.chart import Chart, Reading
+from isu.language.chart import Chart, Reading, covered
 from isu.language.lexicon import DOUBTFUL, Lexicon
 from isu.language.payloads import read_payload
 from isu.language.quantities import INSTALL, Quantities
@@ -59,7 +59,10 @@ class Hearer:
         if payload := self.payload(text):
             return Heard(*payload)
         text = normalize("NFKC", text)
-        chosen = self.chosen(text, state)
+        return self.concluded(text, self.chosen(text, state), state)
+
+    def concluded(self, text: str, chosen: Sequence[Reading], state: State | None) -> Heard:
+        """What a text in NFKC comes to, given the readings that count."""
         if state and t.STRING in self._open and (whole := self._as_free_text(text, chosen, state)):
             return Heard((whole,))
         if state and not self.quantities.is_complete and self._is_unread_date(text, chosen, state):
@@ -68,17 +71,17 @@ class Hearer:
 
     def chosen(self, text: str, state: State | None) -> list[Reading]:
         """The readings that count, of a text in NFKC."""
-        chosen = self._choose(self.readings(text, state), state)
-        return [one._replace(is_doubtful=True) if self._is_passing(one, chosen, text, state) else one for one in chosen]
-
-    def _is_passing(self, one: Reading, chosen: Sequence[Reading], text: str, state: State | None) -> bool:
-        """In "my sister has moved to Paris", the last words would undo an answer, but the rest is not understood."""
-        if not (state and self._can_doubt and any(self._revises(move, state) for move in one.moves)):
-            return False
-        words, read = cut(text), {index for other in chosen for index in range(other.start, other.end)}
-        clauses = [*accumulate(word.after_pause for word in words)]
-        unread = (word for at, word in enumerate(words) if clauses[at] == clauses[one.start] and at not in read)
-        return fsum(map(weight, unread)) >= _UNREAD
+        chosen = self._choose(self.readings(text, words := cut(text), state), state)
+        if not (state and self._can_doubt):
+            return chosen
+        # In "my sister has moved to Paris", the last words would undo an answer, but the rest is not understood.
+        unclear = _in_unread_clauses(words, covered(chosen))
+        return [
+            one._replace(is_doubtful=True)
+            if one.start in unclear and any(self._revises(move, state) for move in one.moves)
+            else one
+            for one in chosen
+        ]
 
     @cached_property
     def negators(self) -> set[str]:
@@ -86,8 +89,8 @@ class Hearer:
         denying = (one for one in self.templates.all if one.phrase.slots and "~" in written(one.phrase.subject))
         return {one.items[0] for one in denying if isinstance(one.items[0], str)}
 
-    def readings(self, text: str, state: State | None) -> list[Reading]:
-        words, today = cut(text), self._today or date.today()
+    def readings(self, text: str, words: Sequence[Word], state: State | None) -> list[Reading]:
+        words, today = [*words], self._today or date.today()
         quantities = [list(self.quantities.at(text, words, start, today)) for start in range(len(words))]
         counted = {index for start, found in enumerate(quantities) for one in found for index in range(start, one.end)}
         typed: dict[int, str] = {}  # where a word was taken for a typo
@@ -100,7 +103,7 @@ class Hearer:
         chart = Chart(text, words, values, set(typed))
         chart.fill(self.templates.stages, partial(self.templates.meaning, state, today))
         kept = [reading for reading in chart.readings if self._is_plausible(reading, words, typed, state)]
-        idle = {index for reading in kept if not reading.moves for index in range(reading.start, reading.end)}
+        idle = covered(reading for reading in kept if not reading.moves)
         return [self._weighed(reading, len(words), idle, state) for reading in kept]
 
     def _is_expected(self, reading: Reading, state: State | None) -> bool:
@@ -154,6 +157,15 @@ class Hearer:
         """Without the libraries, "8 May" would pass for the number 8."""
         is_read = any(self._is_expected(reading, state) for reading in chosen)
         return not is_read and any(map(str.isdigit, text)) and bool(self._expected_alone(as_term(date.max), state))
+
+
+def _in_unread_clauses(words: Sequence[Word], read: set[int]) -> set[int]:
+    """The places in those clauses of which too much means nothing."""
+    if len(words) - len(read) < _UNREAD:
+        return set()
+    numbers = [*accumulate(word.after_pause for word in words)]
+    clauses = ([*places] for _, places in groupby(range(len(words)), numbers.__getitem__))
+    return {at for one in clauses if fsum(weight(words[n]) for n in one if n not in read) >= _UNREAD for at in one}
 
 
 def _has_number(term: Term) -> bool:

@@ -43,6 +43,11 @@ class Phrase:
         return [part for part in self.parts if not isinstance(part, str)]
 
 
+def escaped(text: str) -> str:
+    """For an entry, where a single brace would mark a slot."""
+    return text.replace("{", "{{").replace("}", "}}")
+
+
 @cache
 def _base_text(language: str) -> tuple[Path, str]:
     files = {path.stem: path for path in shipped.LEXICONS.glob("*.isu")}
@@ -81,8 +86,11 @@ class Lexicon:
         made_up = {slot.name for phrase in phrases for slot in phrase.slots if isinstance(slot, tree.Pattern)}
         made_up.update(re.findall(r"\{([\w-]+)\(", _base_text(language)[1]))
         self._checker = _EntryChecker(program, made_up, report, has_own_theory or program.is_user)
-        self._translated = [one for one in phrases if _is_base(one, language) and self._checker.has_sound_slots(one)]
-        phrases = [one for one in phrases if not _is_base(one, language)]
+        # A domain can bring a base lexicon of its own, whose entries are for any theory.
+        bases = {name for name in {one.span.source.name for one in phrases} if Path(name).stem == f"base-{language}"}
+        translated = (one for one in phrases if one.span.source.name in bases)
+        self._translated = [*filter(self._checker.has_sound_slots, translated)]
+        phrases = [one for one in phrases if one.span.source.name not in bases]
         self.own = [phrase for phrase in phrases if phrase.entry not in mirrored and self._checker.is_usable(phrase)]
         if mirrored:  # any faults in them are reported on the system's side
             quiet = _EntryChecker(program, made_up, Report(), False)
@@ -94,11 +102,6 @@ class Lexicon:
         if self._is_user:
             phrases = [*_reversed([one for one in phrases if not one.is_said and not one.slots]), *phrases]
         return dict.fromkeys(filter(self._checker.suits, phrases))
-
-
-def _is_base(phrase: Phrase, language: str) -> bool:
-    """A domain can bring a base lexicon of its own, whose entries are for any theory."""
-    return Path(phrase.span.source.name).stem == f"base-{language}"
 
 
 def _reversed(phrases: Sequence[Phrase]) -> Iterator[Phrase]:

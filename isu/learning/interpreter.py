@@ -15,6 +15,7 @@ from attrs import frozen
 
 from isu.agent import Agent
 from isu.errors import Error
+from isu.language.chart import covered
 from isu.language.hearer import heard_in
 from isu.language.lexicon import DOUBTFUL
 from isu.language.words import Word, cut, spelling
@@ -62,8 +63,8 @@ class Interpreter:
         chances = softmax(self.classifier(of_utterance(plain, words, marks), [()])[0])
         chance, frame = max(zip(chances, self.frames, strict=True), key=lambda pair: pair[0])
         if EMPTY_LIST in self.frames:  # then the lexicon hears whole moves by itself, and a guess must not spoil those
-            heard = agent.hearer.hear(text, state)
-            spotted = {index for one in chosen for index in range(one.start, one.end)}
+            heard = agent.hearer.concluded(plain, chosen, state)
+            spotted = covered(chosen)
             rest = [word.text in self.classifier.vocabulary for at, word in enumerate(words) if at not in spotted]
             chance *= (sum(rest) / (len(rest) or 1)) ** 0.5  # a word that no example has may change all
             if not chance or (heard.moves and (chance < _LIKELY or {*frame.args} <= {*heard.moves})):
@@ -71,7 +72,7 @@ class Interpreter:
         if any(word.text in agent.hearer.negators and word.text not in self.classifier.vocabulary for word in words):
             chance = min(chance, DOUBTFUL)
         chosen = [one for one in chosen if one.meaning not in self._taught]
-        spotted = {index for one in chosen if one.moves for index in range(one.start, one.end)}
+        spotted = covered(one for one in chosen if one.moves)
         tagged = [*self._tagged(agent, plain, words, marks, spotted)]
         taken = {index for stretch, _ in tagged for index in stretch}
         kept = [one for one in chosen if taken.isdisjoint(range(one.start, one.end))]

@@ -9,7 +9,7 @@ from typing import Any
 from isu import files, web
 from isu.agent import Agent
 from isu.analysis.ontology import action_of
-from isu.errors import Error, clipped
+from isu.errors import Error, cause_of, clipped
 from isu.model.terms import Term
 from isu.rasa import tracker
 from isu.rasa.messages import has_forms
@@ -71,7 +71,7 @@ class ActionServer:
                 told = (one["value"] for one in events if (one["event"], one.get("name")) == ("slot", "outcome"))
                 found = parse_term(next(told, "ok"))
         except (AttributeError, Error, KeyError, RecursionError, TypeError, ValueError) as error:
-            raise Error(f"sent a reply that cannot be read: {getattr(error, 'cause', None) or repr(error)}") from None
+            raise Error(f"sent a reply that cannot be read: {cause_of(error)}") from None
         if not agent.world.declared(request, found):
             raise Error(f"gave {clipped(found, 80)}, which is no outcome of this action")
         return found

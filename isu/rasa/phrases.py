@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from isu.errors import clipped
+from isu.language.lexicon import escaped
 from isu.language.words import spelling
 from isu.model.data import from_data
 from isu.model.terms import Term, constant, string
@@ -13,7 +14,7 @@ from isu.syntax.printer import wrapped
 
 
 def _literal(text: str) -> str:
-    return re.sub(r"\s+", " ", text.replace("...", "…").replace("{", "{{").replace("}", "}}"))
+    return re.sub(r"\s+", " ", escaped(text.replace("...", "…")))
 
 
 class Phrases:

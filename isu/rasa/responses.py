@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from isu.language.lexicon import escaped
 from isu.model.data import from_data
 from isu.model.terms import constant, string
 from isu.rasa.formats import Variant
@@ -69,10 +70,7 @@ class Responses:
                 wrapped("DEF: shows(", [own, values, string(kind), _written(held, variables)], ", ", ")")
             )
         parts = _pieces(variant.text.strip())
-        text = "".join(
-            f"{{{variables[part]}}}" if index % 2 else re.sub("([{}])", r"\1\1", part)
-            for index, part in enumerate(parts)
-        )
+        text = "".join(f"{{{variables[part]}}}" if index % 2 else escaped(part) for index, part in enumerate(parts))
         self.entries.append(f"SAY: say({own}, {values}) = {string(text)}")
 
 

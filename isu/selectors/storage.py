@@ -7,7 +7,7 @@ from typing import Any
 
 from isu import files, limits, selectors
 from isu.agent import Agent
-from isu.errors import Error
+from isu.errors import Error, cause_of
 from isu.saving import replace_file, write_new
 
 FORMAT = 1
@@ -46,6 +46,5 @@ def load(path: str | os.PathLike[str], agent: Agent, search: float | None = None
     try:
         part = found.from_json(data)
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError, Error) as error:
-        cause = getattr(error, "cause", None) or repr(error)
-        raise StaleError(f"{path} is damaged: {cause}", fix="train it again") from None
+        raise StaleError(f"{path} is damaged: {cause_of(error)}", fix="train it again") from None
     return part.for_agent(agent, search) if hasattr(part, "for_agent") else part

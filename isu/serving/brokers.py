@@ -10,7 +10,7 @@ from threading import Event, Thread
 from typing import Any, Protocol
 from urllib.parse import urlsplit
 
-from isu.errors import Error, clipped, needed
+from isu.errors import Error, cause_of, clipped, needed
 from isu.serving.stores import Store
 
 EXCHANGE, QUEUE = "isu", "isu_events"
@@ -99,7 +99,7 @@ class Relay(Thread):
                 pause = _PAUSE * (self.send() < _BATCH)
             except Exception as error:
                 if not failures:
-                    log.error("the events for %s wait: %s", self.name, clipped(getattr(error, "cause", repr(error))))
+                    log.error("the events for %s wait: %s", self.name, clipped(cause_of(error)))
                 pause = min(_PAUSE * (failures := failures + 1), _LONGEST_PAUSE)
             else:
                 if failures:

@@ -11,6 +11,7 @@ from isu.language.hearer import Hearer
 from isu.language.lexicon import Lexicon
 from isu.language.quantities import INSTALL
 from isu.language.speaker import Speaker
+from isu.language.words import cut
 from isu.model.state import State
 from isu.model.terms import NO, YES, Kind, Term, compound, constant, negate
 from isu.model.types import INDIVIDUAL
@@ -118,7 +119,7 @@ def _misheard(agent: Agent, lexicon: Lexicon, speaker: Speaker, hearer: Hearer) 
             if is_move(move) and (text := speaker.words_for(move, None)):
                 heard = [other.args[0] for other in hearer.hear(text, None).moves if other.tag == move.tag]
                 if answer not in heard and any(_contradicts(answer, other) for other in heard):
-                    culprit = max(hearer.readings(text, None), key=lambda r: r.end - r.start).template
+                    culprit = max(hearer.readings(text, cut(text), None), key=lambda r: r.end - r.start).template
                     cause = f'in {lexicon.language}, {move} is said as "{text}", which is heard as {listing(heard)}'
                     yield _warning(cause, culprit.phrase.span, "is the phrase under the wrong move?")
 

@@ -36,8 +36,7 @@ class Coverage(Displayed):
 
     def include(self, agent: Agent) -> None:
         theory = agent.program.theory
-        own_first = sorted(theory.rules.values(), key=lambda rule: rule.span.source is not theory.span.source)
-        self.rules |= {place(rule): rule for rule in own_first}
+        self.rules |= {place(rule): rule for rule in theory.own_first}
         self.invariants |= {place(claim): claim for claim in theory.properties.values() if claim.then}
 
     def observe(self, agent: Agent, turn: Turn) -> None:

@@ -82,16 +82,16 @@ class Exercise:
     def __init__(
         self, folder: Path, checks: Sequence[Path], file: str, resources: Resources, states: int | None = None
     ) -> None:
-        self._paths, self._file, self._resources, self._states = checks, folder / file, resources, states
-        if not self._file.is_file():
-            raise UnreadableError(f"there is no {self._file} for the answers to replace", fix="name that with --file")
+        self._paths, self.starter, self._resources, self._states = checks, folder / file, resources, states
+        if not self.starter.is_file():
+            raise UnreadableError(f"there is no {self.starter} for the answers to replace", fix="name that with --file")
         self._given = self._suites()
         if any(suite.agent.program.domain.learned for suite in self._given):
             raise Error(
                 "the domain's learned parts would not fit the answers' rules", fix="take LEARN out of the exercise"
             )
-        if not any(self._file.resolve() in _used(suite.agent) for suite in self._given):
-            raise Error(f"no check runs {self._file}, so every answer would get the same mark")
+        if not any(self.starter.resolve() in _used(suite.agent) for suite in self._given):
+            raise Error(f"no check runs {self.starter}, so every answer would get the same mark")
         dialogues = [
             (path, one) for path, suite in zip(checks, self._given, strict=True) for one in suite.transcript.dialogues
         ]
@@ -100,10 +100,6 @@ class Exercise:
 
     def _suites(self) -> list[Suite]:
         return [open_suite(path, resources=self._resources) for path in self._paths]
-
-    @property
-    def starter(self) -> Path:
-        return self._file
 
     def mark(self, answer: Path, seconds: float = SECONDS) -> Mark:
         """Each check has so many `seconds`, and so has loading."""
@@ -128,7 +124,7 @@ class Exercise:
 
     def _verify(self, suites: Sequence[Suite], states: int) -> str | None:
         """In the domain and theory of the first check that runs the answer."""
-        agent = next((one.agent for one in suites if self._file.resolve() in _used(one.agent)), suites[0].agent)
+        agent = next((one.agent for one in suites if self.starter.resolve() in _used(one.agent)), suites[0].agent)
         faults = verify(agent, bounds=Bounds(states=states, seconds=inf)).faults
         return f"{faults[0].name} fails after {counted(faults[0].turns, 'turn')}" if faults else None
 
@@ -141,8 +137,8 @@ class Exercise:
         ]
         paths = [files.within(answer.parent, str(path.relative_to(answer.parent)), None) for path in found]
         sources = [path for path in paths if _own_name(path).lower().endswith(".isu")]
-        named = [path for path in sources if _own_name(path).casefold() == self._file.name.casefold()]
-        taken = {path.name for folder in (self._file.parent, shipped.THEORIES) for path in files.isu_files(folder)}
+        named = [path for path in sources if _own_name(path).casefold() == self.starter.name.casefold()]
+        taken = {path.name for folder in (self.starter.parent, shipped.THEORIES) for path in files.isu_files(folder)}
         others = [path for path in sources if path not in named and (_own_name(path) not in taken or path == answer)]
         if len(mains := named or others) != 1:
             cause = f"it is not clear which of {listing(path.relative_to(answer) for path in mains)} is the answer"
@@ -150,8 +146,8 @@ class Exercise:
                 cause if mains else f"there is no answer among {listing(path.name for path in paths) or 'no files'}"
             )
         notes += (f"{path.name} is not used" for path in sources if path not in named and path not in others)
-        texts = {self._file.parent / _own_name(path): files.read(path) for path in others if path not in mains}
-        return texts | {self._file: files.read(mains[0])}
+        texts = {self.starter.parent / _own_name(path): files.read(path) for path in others if path not in mains}
+        return texts | {self.starter: files.read(mains[0])}
 
     def _held_to(self, agent: Agent, given: Agent, notes: list[str]) -> Agent:
         """An answer cannot switch off the properties that judge it."""

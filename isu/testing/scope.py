@@ -115,7 +115,8 @@ class Space:
         bounds = [b for b in (*compared, *(b for b in others if isinstance(b[1], float))) if 0 <= b[1] <= 1]
         edges = sorted({0.0, 1.0, *(float(value) for _, value in bounds)}, reverse=True)
         banded = _one_of_each([1.0, *_middles(edges), *edges[1:]], bounds)
-        return [*dict.fromkeys([*banded, *(step / 20 for step in range(20, -1, -1) if self._computes)])]
+        steps = [step / 20 for step in range(20, -1, -1)] if self._computes else []
+        return [*dict.fromkeys([*banded, *steps])]
 
     @property
     def _computes(self) -> bool:

@@ -240,9 +240,7 @@ def _verdict(search: Search, progress: Progress) -> Verdict:
 
 
 def unfired(agent: Agent, fired: Container[str]) -> list[str]:
-    """Those of the last layer come first, since its author is the one who asks."""
-    rules = sorted(agent.theory.rules.values(), key=lambda rule: rule.span.source is not agent.theory.span.source)
-    return [rule.name.name for rule in rules if rule.name.name not in fired]
+    return [rule.name.name for rule in agent.theory.own_first if rule.name.name not in fired]
 
 
 def claimed(agent: Agent, fired: Container[str], goals: bool = True) -> list[str]:
